@@ -1,0 +1,3 @@
+from kibun.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""An invented story, replayed through the real pipeline."""

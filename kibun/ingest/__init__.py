@@ -1,0 +1,1 @@
+"""Sources: each yields posts, deletions and a resume cursor."""

@@ -1,0 +1,1 @@
+"""Topics, series, alerts and explanations."""

@@ -1,0 +1,1 @@
+"""Emoji tables, distant labels and readers of labelled corpora."""

@@ -1,0 +1,1 @@
+"""Training rounds: gather data, train, gate and publish."""

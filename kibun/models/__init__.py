@@ -1,0 +1,1 @@
+"""Networks, training, metrics, export, the registry and the scorer."""

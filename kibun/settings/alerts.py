@@ -1,0 +1,7 @@
+"""Settings for alerts and their delivery."""
+
+from pydantic import BaseModel
+
+
+class AlertSettings(BaseModel):
+    pass

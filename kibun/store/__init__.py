@@ -1,0 +1,1 @@
+"""The SQL schema, its migrations, and every write and query."""

@@ -1,0 +1,1 @@
+"""Incidents, the evaluator's state and the outbox."""

@@ -1,0 +1,1 @@
+"""Model bundles, the active pointers and users' corrections."""

@@ -1,0 +1,1 @@
+"""Cursors, coverage, locks and budgets."""

@@ -1,0 +1,1 @@
+"""The two transports and the one score-and-store loop."""

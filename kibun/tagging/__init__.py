@@ -1,0 +1,1 @@
+"""Users' own tags and aspects."""
