@@ -1,7 +1,10 @@
 """Real servers for tests. Each starts once a run, when first asked for, and is skipped where it is not installed."""
 
+import secrets
+
 import pytest
 
+from tests.services.broker import Broker
 from tests.services.postgres import Postgres
 from tests.services.server import MissingPartError
 
@@ -33,3 +36,18 @@ def database_url(request, home, monkeypatch):
     home.mkdir(exist_ok=True)
     monkeypatch.setenv("KIBUN_DATABASE", url)
     return url
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """The server itself. A test that crashes it starts it again."""
+    yield from _serve(Broker())
+
+
+@pytest.fixture
+def kafka(broker, monkeypatch):
+    """The bootstrap list, which KIBUN_KAFKA names, with a topic and a group of this test's own."""
+    monkeypatch.setenv("KIBUN_KAFKA", broker.address)
+    monkeypatch.setenv("KIBUN_KAFKA_TOPIC", f"posts-{secrets.token_hex(4)}")
+    monkeypatch.setenv("KIBUN_KAFKA_GROUP", f"group-{secrets.token_hex(4)}")
+    return broker.address
