@@ -4,6 +4,11 @@ import re
 
 from emoji import EMOJI_DATA
 
+from kibun.emotions import EMOTIONS
+
+REPRESENTATIVE_EMOJI = dict(zip(EMOTIONS, "☺😢👀‼😡😨👎😙", strict=True))
+"""For each emotion, the emoji that EmoTag1200 rates highest; ties go as Asano and Matsuhara settled them."""
+
 # Variation selectors, skin tones and gender suffixes change how an emoji is drawn, not what it says.
 _MODIFIERS = re.compile("[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]|\u200d[♀♂]")
 # Unicode counts these as emoji, but people write them as punctuation.

@@ -1,4 +1,4 @@
-"""Settings for the live sources."""
+"""Settings for the live sources and for downloads."""
 
 from typing import Annotated, Any, Literal
 
@@ -29,3 +29,5 @@ class SourceSettings(BaseModel):
     x_emoji_share: float = Field(default=0.2, ge=0, le=1)
     x_mode: Literal["stream", "search"] = "stream"
     x_url: HttpUrl = HttpUrl("https://api.x.com")
+
+    download_url: HttpUrl = HttpUrl("https://raw.githubusercontent.com")
