@@ -1,0 +1,107 @@
+"""Japanese words, by MeCab with UniDic: for topic matching, explanations and taggers' features."""
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import fugashi
+import unidic_lite
+
+from kibun.text import normalize
+
+# MeCab stops at a NUL, cannot take a lone surrogate, and slows quadratically on a long run of one script.
+_PIECES = re.compile(r"[^\s\x00\ud800-\udfff]{1,1000}")
+_HASHTAG = re.compile(r"(?<![a-z0-9&])#(\w*[^\W\d]\w*)")
+_NO_CONTENT = re.compile(r"[\W\d_wー]*|[ぁ-んァ-ヶa-z]")
+_WRITTEN_BASE_FORM = 10
+_GRAMMATICAL_WORDS = frozenset(
+    {"こと", "もの", "ところ", "とこ", "ため", "わけ", "はず", "ほう", "とき", "事", "時", "方", "いう", "言う", "思う"}
+)
+_lock = threading.Lock()
+
+
+class Token(NamedTuple):
+    surface: str
+    start: int
+    """Its offset in the text."""
+    lemma: str
+    """The dictionary form, in the spelling used: 怒る for 怒っ."""
+    pos: str
+    """UniDic's part of speech, such as 名詞."""
+    kind: str
+    """UniDic's second level, such as 固有名詞."""
+    known: bool
+    """Whether the dictionary has it."""
+
+
+def tokenize(text: str) -> list[Token]:
+    """Split the text as it stands, dropping white space. Safe to call from several threads."""
+    tokens = []
+    with _lock:
+        for piece in _PIECES.finditer(text):
+            start = piece.start()
+            for node in _tagger()(piece.group()):
+                surface = node.surface
+                lemma, pos, kind = _read_features(node.feature_raw)
+                tokens.append(Token(surface, start, lemma or surface, pos, kind, bool(lemma)))
+                start += len(surface)
+    return tokens
+
+
+def lemmas(text: str) -> list[str]:
+    """Return the dictionary form of every word and symbol of the normalised text."""
+    return [token.lemma for token in tokenize(normalize(text))]
+
+
+def keywords(text: str) -> list[str]:
+    """Return what a text is about: hashtags, nouns with compounds kept whole, and verbs and adjectives as lemmas."""
+    text = normalize(text)
+    hashtags = [f"#{tag}" for tag in _HASHTAG.findall(text)]
+    words = _content_words(tokenize(_HASHTAG.sub(" ", text)))
+    return hashtags + [word for word in words if word not in _GRAMMATICAL_WORDS and not _NO_CONTENT.fullmatch(word)]
+
+
+def _content_words(tokens: list[Token]) -> Iterator[str]:
+    compound: list[Token] = []
+    for token in tokens:
+        joins = _joins_compounds(token)
+        if compound and not (joins and _continues(compound[-1], token)):
+            yield from _whole(compound)
+            compound = []
+        if joins:
+            compound.append(token)
+        elif token.pos in ("動詞", "形容詞", "形状詞") and token.kind == "一般":
+            yield token.lemma
+    yield from _whole(compound)
+
+
+def _joins_compounds(token: Token) -> bool:
+    noun = token.pos in ("名詞", "接頭辞") or (token.pos == "接尾辞" and token.kind == "名詞的")
+    return noun and token.kind != "助動詞語幹" and token.surface.isalnum() and bool(token.surface.strip("w"))
+
+
+def _continues(last: Token, token: Token) -> bool:
+    return token.start == last.start + len(last.surface) and token.pos != "接頭辞"
+
+
+def _whole(compound: list[Token]) -> Iterator[str]:
+    if any(token.pos == "名詞" and token.kind != "数詞" for token in compound):
+        yield "".join(token.surface for token in compound)
+
+
+@lru_cache(maxsize=20_000)
+def _read_features(features: str) -> tuple[str, str, str]:
+    fields = features.split(",", _WRITTEN_BASE_FORM + 1)
+    # An unknown word has only the fields for its part of speech.
+    lemma = fields[_WRITTEN_BASE_FORM] if len(fields) > _WRITTEN_BASE_FORM else ""
+    return lemma, fields[0], fields[1]
+
+
+@cache
+def _tagger() -> fugashi.GenericTagger:
+    # Named outright: fugashi would prefer a full UniDic if one were installed, and machines would then disagree.
+    folder = Path(unidic_lite.DICDIR)
+    return fugashi.GenericTagger(f'-r "{(folder / "mecabrc").as_posix()}" -d "{folder.as_posix()}"')
