@@ -22,7 +22,7 @@ JAPANESE_TABLE = Path(__file__).with_name("japanese-emoji.csv")
 TABLE_COLUMNS = ("emoji", "posts", *EMOTIONS)
 MIN_POSTS = 3
 _PRIOR_POSTS = 2
-# EmoTag's raters judged an emoji alone, and gave its strongest emotion this much on average. Means over posts run lower.
+# EmoTag rates an emoji's strongest emotion this high on average. Means over posts run lower.
 _EMOTAG_MEAN_PEAK = 0.57
 
 
