@@ -1,0 +1,5 @@
+"""Streamlit's entry script."""
+
+import streamlit as st
+
+st.title("Kibun")
