@@ -49,11 +49,11 @@ def _emoji_feed(feed: Feed) -> Feed:
 
 
 class EmojiOnly:
-    """A source's posts with emoji. It has a cursor of its own, so that reading everything later misses nothing."""
+    """A source's posts with emoji. Its name gives it its own cursor, so that a full read later misses nothing."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, name: str | None = None) -> None:
         self._source = source
-        self.name = source.name + EMOJI_SUFFIX
+        self.name = name or source.name + EMOJI_SUFFIX
         self.live = source.live
 
     def read(self, cursor: str | None, stop: Flag) -> Iterator[Event | Checkpoint | Gap]:

@@ -4,6 +4,7 @@ from kibun.ingest.bluesky import BlueskySource
 from kibun.ingest.files import FileSource, ReadOptions
 from kibun.ingest.filters import EmojiOnly
 from kibun.ingest.source import Source
+from kibun.ingest.x.source import XSource
 from kibun.settings import Settings
 from kibun.store.database import Database
 
@@ -15,5 +16,9 @@ def open_source(
 
     Read it inside `kibun.store.leases.lock_source`, from the cursor in `kibun.store.sources.load_checkpoint`.
     """
-    source = BlueskySource(settings) if spec == "bluesky" else FileSource(spec, options or ReadOptions())
+    if spec == "x":
+        source: Source = XSource(settings, database)
+        # X allows one connection and one set of rules, so it keeps its name, and with it its lock.
+        return EmojiOnly(source, source.name) if emoji_only else source
+    source = BlueskySource(settings) if spec == "bluesky" else FileSource(spec, options)
     return EmojiOnly(source) if emoji_only else source

@@ -20,9 +20,9 @@ class InstantFlag(Flag):
 
 
 class Reading:
-    def __init__(self, source, cursor=None):
+    def __init__(self, source, cursor=None, stop=None):
         self.items = []
-        self.stop = InstantFlag()
+        self.stop = stop or InstantFlag()
         self._error = None
         self._thread = Thread(target=self._read, args=(source, cursor), daemon=True)
 

@@ -35,7 +35,7 @@ x_reads = Table(
     "x_reads",
     metadata,
     Column("day", Text, primary_key=True, doc="The UTC date, by which X bills."),
-    Column("rule", Text, primary_key=True),
+    Column("part", Text, primary_key=True, doc="Of the budget: topics, or one emotion's emoji."),
     Column("posts", Integer, nullable=False),
 )
 

@@ -1,0 +1,1 @@
+"""X's posts, live through tweepy and within a budget."""
