@@ -1,0 +1,92 @@
+"""The one score-and-store loop. One thread scores a batch while another writes the batch before."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from kibun.emotions import ModelInfo
+from kibun.events import Event, Post
+from kibun.models.registry import ActiveModel
+from kibun.models.scorer import Scorer
+from kibun.settings import Settings
+from kibun.store.database import Database
+from kibun.store.writes import Batch, prepare_batch, write_batch
+from kibun.stream import metrics
+from kibun.stream.channel import Channel
+from kibun.stream.crew import Crew
+from kibun.stream.outages import persist
+
+Receipt = TypeVar("Receipt")
+"""What a transport puts among its events, to get back once everything before it is in the database."""
+
+_OUTCOMES = ("added", "edited", "duplicate", "deleted", "refused")
+
+
+class _Scored(NamedTuple, Generic[Receipt]):
+    batch: Batch
+    scores: np.ndarray
+    model: ModelInfo
+    posts: int
+    receipts: list[Receipt]
+
+
+class Loop:
+    """Making one loads its model: the given one, or else the active one, which it follows from batch to batch.
+
+    It waits `patience` seconds for a database that is down. Meanwhile it holds four batches at most.
+    """
+
+    def __init__(
+        self, database: Database, settings: Settings, scorer: Scorer | None = None, patience: float = math.inf
+    ) -> None:
+        self.database = database
+        self.batch_size = max(2000, 500 * settings.threads)
+        self._scorer = (lambda: scorer) if scorer else ActiveModel(database, settings).scorer
+        self._patience = patience
+
+    def start(
+        self, crew: Crew, inbox: Channel[Event | Receipt], settle: Callable[[list[Receipt]], None]
+    ) -> Counter[str]:
+        """Run until the inbox is finished and empty. `settle` gets the receipts in order, and may get them again.
+
+        Return a running count of posts: the fields of `Written`, and `duplicate`.
+        """
+        counts: Counter[str] = Counter()
+        scored: Channel[_Scored[Receipt]] = Channel(capacity=1)
+        insist = partial(persist, stop=crew.stop, patience=self._patience)
+
+        def score() -> None:
+            for items in inbox:
+                scored.put(insist(partial(self._score, items)))
+
+        def write() -> None:
+            for (each,) in scored:
+                counts.update(insist(partial(self._write, each)))
+                insist(partial(settle, each.receipts))
+
+        crew.start("scoring", score, inbox.abandon, scored.finish)
+        crew.start("writing", write, scored.abandon)
+        return counts
+
+    def _score(self, items: list[Event | Receipt]) -> _Scored[Receipt]:
+        events = [item for item in items if isinstance(item, Event)]
+        receipts = [item for item in items if not isinstance(item, Event)]
+        with metrics.BATCH_SECONDS.labels("score").time():
+            batch = prepare_batch(self.database, events)
+            scorer = self._scorer()
+            scores = scorer.predict(batch.texts)
+        return _Scored(batch, scores, scorer.info, sum(isinstance(event, Post) for event in events), receipts)
+
+    def _write(self, scored: _Scored[Receipt]) -> dict[str, int]:
+        if scored.batch == Batch():
+            return {}
+        with metrics.BATCH_SECONDS.labels("write").time():
+            written = write_batch(self.database, scored.batch, scored.scores, scored.model)
+        counts = {**written._asdict(), "duplicate": scored.posts - written.added - written.edited - written.refused}
+        for outcome in _OUTCOMES:
+            metrics.POSTS.labels(outcome).inc(counts[outcome])
+        return counts
