@@ -1,0 +1,153 @@
+"""What is ordinary for one topic: the share of each emotion and the rate of posts, by time of day.
+
+Times are UTC milliseconds. The daily rhythm is learned, so it needs no time zone.
+"""
+
+from math import exp, sqrt
+
+from msgspec import Struct, field
+
+from kibun.emotions import EMOTIONS
+
+MINUTE = 60_000
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+# Everyday talk, in the order of EMOTIONS. It is worth so few votes that a topic's own posts soon outweigh it.
+_PRIOR_SHARES = (0.3, 0.12, 0.25, 0.15, 0.06, 0.08, 0.09, 0.1)
+_PRIOR_VOTES = 12.0
+_PRIOR_SPREAD = 0.06
+_SHARE_RANGE = 0.01, 0.9
+_SPREAD_RANGE = 0.01, 1.0
+_SPREAD_STEP = 0.05
+_HALF_LIFE = 12 * HOUR
+_MIN_MEMORY = 600.0
+"""In votes. A quiet topic remembers for longer than the half-life, or it would know nothing."""
+_MAX_BLOCK_VOTES = 200.0
+"""Votes of one hour are not independent, so a busy hour is never worth more than this many."""
+_SLOTS = 12
+_SLOT_MEMORY = 2000.0
+_SLOT_PRIOR_HITS = 5.0
+_MAX_SLOT_SURPRISE = 3.0
+
+_DAILY_MEMORY = 0.85
+_MISSING_POSTS = 12.0
+"""A silence in which this many posts were due is an outage, not a quiet spell."""
+_MAX_HOUR_SURPRISE = 3.0
+
+
+def _clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+def _by_slot() -> list[list[float]]:
+    return [[0.0] * len(EMOTIONS) for _ in range(_SLOTS)]
+
+
+def _slot(at: int) -> int:
+    return at % DAY * _SLOTS // DAY
+
+
+class Shares(Struct):
+    """Each emotion's ordinary share: a drifting level, times a factor for the time of day."""
+
+    level: list[float] = field(default_factory=lambda: list(_PRIOR_SHARES))
+    weight: float = _PRIOR_VOTES
+    """How many independent votes the level is worth."""
+    spread: list[float] = field(default_factory=lambda: [_PRIOR_SPREAD] * len(EMOTIONS))
+    """Variance of the log odds from block to block, beyond what chance gives."""
+    seen: list[list[float]] = field(default_factory=_by_slot)
+    due: list[list[float]] = field(default_factory=_by_slot)
+
+    def expected(self, at: int) -> list[float]:
+        factors = self._factors(_slot(at))
+        return [_clamp(level * factor, *_SHARE_RANGE) for level, factor in zip(self.level, factors, strict=True)]
+
+    def ceiling(self, emotion: int, share: float) -> float:
+        """Return the share one standard deviation above `share`, counting both its spread and our doubt of it."""
+        odds = share / (1 - share) * exp(sqrt(self.spread[emotion] + 1 / (1 + self.weight * share * (1 - share))))
+        return odds / (1 + odds)
+
+    def doubt(self) -> None:
+        """Keep the level as a starting point, but let a few votes move it: the model that scores them has changed."""
+        self.weight = _PRIOR_VOTES
+
+    def learn_level(self, at: int, duration: int, votes: int, hits: list[int]) -> None:
+        """Learn from a block of votes that began at `at`."""
+        weight = _worth(votes)
+        kept = max(self.weight * 0.5 ** (duration / _HALF_LIFE), min(self.weight, _MIN_MEMORY))
+        step = weight / (kept + weight)
+        for emotion, (share, factor) in enumerate(zip(self.expected(at), self._factors(_slot(at)), strict=True)):
+            observed, variance, spread = hits[emotion] / votes, share * (1 - share), self.spread[emotion]
+            chance = (1 / votes + 1 / self.weight) / variance
+            squared_error = min(((observed - share) / variance) ** 2, 9 * (spread + chance))
+            # A small block is mostly chance, and says little of the spread.
+            telling = (spread / (spread + chance)) ** 2
+            spread += _SPREAD_STEP * telling * (squared_error - chance - spread)
+            self.spread[emotion] = _clamp(spread, *_SPREAD_RANGE)
+            self.level[emotion] += step * (observed / factor - self.level[emotion])
+        self.weight = kept + weight
+
+    def learn_rhythm(self, at: int, votes: int, hits: list[int]) -> None:
+        """Learn the time of day's factor. One incident barely moves it; a rise at the same time each day does."""
+        weight, slot = _worth(votes), _slot(at)
+        kept, seen, due = exp(-weight / _SLOT_MEMORY), self.seen[slot], self.due[slot]
+        for emotion, share in enumerate(self.expected(at)):
+            observed = min(hits[emotion] / votes, _MAX_SLOT_SURPRISE * share + 1 / votes)
+            seen[emotion] = kept * seen[emotion] + weight * observed
+            due[emotion] = kept * due[emotion] + weight * self.level[emotion]
+
+    def _factors(self, slot: int) -> list[float]:
+        pairs = zip(self.seen[slot], self.due[slot], strict=True)
+        return [(seen + _SLOT_PRIOR_HITS) / (due + _SLOT_PRIOR_HITS) for seen, due in pairs]
+
+
+def _worth(votes: int) -> float:
+    return votes / (1 + votes / _MAX_BLOCK_VOTES)
+
+
+class Volume(Struct):
+    """The ordinary number of authors in each hour of the day."""
+
+    counts: list[float] = field(default_factory=lambda: [0.0] * 24)
+    hours: list[float] = field(default_factory=lambda: [0.0] * 24)
+    spread: float = 0.25
+    """Variance of an hour's count relative to what was due, beyond what chance gives."""
+
+    def expected(self, hour: int) -> float | None:
+        """Return the count due in an hour since the epoch, or None until that hour of the day has been seen."""
+        before, now, after = (hour - 1) % 24, hour % 24, (hour + 1) % 24
+        counts, hours = self.counts, self.hours
+        if hours[now] < 0.5:
+            return None
+        # A rush that comes a little early or late is still the daily rush.
+        around = (counts[before] + counts[now] + counts[after] + 1) / (hours[before] + hours[now] + hours[after])
+        return max(counts[now] / hours[now], around)
+
+    def ceiling(self, expected: float) -> float:
+        return expected * exp(sqrt(self.spread + 1 / (1 + expected)))
+
+    def learn(self, hour: int, count: int, covered: float) -> None:
+        """Learn from an hour, of which the fraction `covered` was not lost to an outage."""
+        observed, expected = float(count), self.expected(hour)
+        if expected is not None and covered > 0:
+            due = expected * covered
+            observed = min(observed, _MAX_HOUR_SURPRISE * due + 2)
+            chance = 1 / due
+            telling = (self.spread / (self.spread + chance)) ** 2
+            excess = (observed / due - 1) ** 2 - chance
+            self.spread = _clamp(self.spread + _SPREAD_STEP * telling * (excess - self.spread), *_SPREAD_RANGE)
+        kept, slot = _DAILY_MEMORY**covered, hour % 24
+        self.counts[slot] = kept * self.counts[slot] + observed
+        self.hours[slot] = kept * self.hours[slot] + covered
+
+    def is_outage(self, start: int, end: int) -> bool:
+        """Whether a silence is too long to be chance. Missing is not zero, so it must not lower the baseline."""
+        if end - start > 3 * DAY:
+            return True
+        due = 0.0
+        for hour in range(start // HOUR, end // HOUR + 1):
+            if self.hours[hour % 24]:
+                silent = min(end, (hour + 1) * HOUR) - max(start, hour * HOUR)
+                due += self.counts[hour % 24] / self.hours[hour % 24] * silent / HOUR
+        return due > _MISSING_POSTS

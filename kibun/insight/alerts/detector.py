@@ -1,0 +1,276 @@
+"""The sequential test for one topic: a CUSUM for each emotion and one for volume, gathered into incidents.
+
+It reads no clock and no database. Given the same posts in the same order it finds the same incidents, however they
+are batched and however often its state goes through JSON. Times are UTC milliseconds.
+"""
+
+from collections import Counter
+from math import log
+from zlib import crc32
+
+from msgspec import Struct, field
+
+from kibun.emotions import EMOTIONS
+from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE, Shares
+from kibun.insight.alerts.incident import HOSTILE, VOLUME, Incident, family
+from kibun.insight.alerts.surge import Surge
+
+_ODDS_RATIO = 8.0
+"""The rise tested for. Evidence starts to build at about three times the ordinary odds."""
+_GAIN = log(_ODDS_RATIO)
+_THRESHOLD_OFFSET = -2.0
+_MIN_THRESHOLD = 6.0
+_BURST = 5_000
+"""A crowd reacts as one for this many milliseconds, so each vote usual in that time raises the threshold by one."""
+_MAX_BURST_VOTES = 30.0
+_MIN_AUTHORS = 5
+_AUTHORS_KEPT = 100
+_TEXTS_KEPT = 20
+_VOTE_WINDOW = 5 * MINUTE
+_MIN_BLOCK_VOTES = 10
+_PACE_HALF_LIFE = 7 * DAY
+_MODEL_MEMORY = 100
+"""In votes. Consumers swap models at slightly different moments, which is one change and not many."""
+
+_OPENING_VOTES = 60
+_HOLD = 3 * HOUR
+_REVIEW_VOTES = 20
+_MAX_SILENCE = DAY
+_MAX_FREEZE = 2 * DAY
+"""After this long, an incident is the new normal and the baseline learns it."""
+
+_SHOWN = [tuple(index for index in range(len(EMOTIONS)) if mask >> index & 1) for mask in range(1 << len(EMOTIONS))]
+
+
+class Run(Struct):
+    """The evidence for one emotion since it was last zero."""
+
+    started_at: int
+    counted_from: list[int]
+    settled: int
+    """The vote up to which `evidence` is current. Votes without the emotion are charged when it is next read."""
+    evidence: float = 0.0
+    authors: list[int | None] = field(default_factory=list)
+    texts: list[int | None] = field(default_factory=list)
+
+    def is_copies(self) -> bool:
+        commonest = Counter(text for text in self.texts if text is not None).most_common(1)
+        return bool(commonest) and 2 * commonest[0][1] > len(self.texts)
+
+
+class Detector(Struct):
+    shares: Shares = field(default_factory=Shares)
+    surge: Surge = field(default_factory=Surge)
+    incidents: list[Incident] = field(default_factory=list)
+    """Those still open, and those that closed since `take_incidents` was last called."""
+    counts: list[int] = field(default_factory=lambda: [0] * (len(EMOTIONS) + 1))
+    """Votes so far that showed each emotion, then all votes."""
+    runs: list[Run | None] = field(default_factory=lambda: [None] * len(EMOTIONS))
+    born_at: int | None = None
+    window: int = 0
+    voters: set[int] = field(default_factory=set)
+    models: dict[int, int] = field(default_factory=dict)
+    """The vote that each model last scored."""
+    surge_until: int | None = None
+    review_at: int | None = None
+
+    # The baseline learns from a block of votes when it ends, and the test is set anew for the next.
+    block_at: int = 0
+    block_from: list[int] = field(default_factory=list)
+    block_votes: int = 0
+    paced_votes: float = 0.0
+    paced_time: float = 0.0
+    ceilings: list[float] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+    threshold: float = _MIN_THRESHOLD
+
+    def observe(self, at: int, author: str | None, shown: int | None, model: int, text: int | None) -> None:
+        """Count the next post in time order.
+
+        `shown` has one bit for each of EMOTIONS, or is None for a post that counts towards volume alone. `text` is
+        the fingerprint that copies share. Only a checksum of the author is kept.
+        """
+        if self.born_at is None:
+            self.born_at = at
+            self._begin_block(at)
+        if self.review_at is not None and at >= self.review_at:
+            self._review(at)
+        if at // _VOTE_WINDOW != self.window:
+            self.window = at // _VOTE_WINDOW
+            self.voters.clear()
+        voter = None if author is None else crc32(author.encode())
+        if voter is not None:
+            if voter in self.voters:
+                return
+            # A repost must not use up the vote of someone who goes on to say what they think.
+            if shown is not None:
+                self.voters.add(voter)
+        if shown is not None:
+            self._vote(at, voter, _SHOWN[shown], model, text)
+        if self.surge.observe(at, voter):
+            self._signal_volume(at)
+
+    def advance(self, at: int) -> None:
+        """Note that no post came before `at`. It changes nothing that a post at `at` would not."""
+        if self.review_at is not None and at >= self.review_at:
+            self._review(at)
+        if at // _VOTE_WINDOW != self.window:
+            self.voters.clear()
+
+    def take_incidents(self) -> list[Incident]:
+        """Return the open incidents and those that closed since the last call."""
+        incidents, self.incidents = self.incidents, self._open()
+        return incidents
+
+    def _open(self) -> list[Incident]:
+        return [incident for incident in self.incidents if not incident.closed]
+
+    def _vote(self, at: int, voter: int | None, shown: tuple[int, ...], model: int, text: int | None) -> None:
+        counts, runs = self.counts, self.runs
+        votes = counts[-1]
+        if votes - self.models.get(model, -_MODEL_MEMORY) >= _MODEL_MEMORY and self.models:
+            self._change_model(at)
+        self.models[model] = votes
+        in_block = votes - self.block_from[-1]
+        if in_block >= self.block_votes or (at // HOUR != self.block_at // HOUR and in_block >= _MIN_BLOCK_VOTES):
+            self._end_block(at)
+
+        for emotion in shown:
+            run = self._settle(emotion)
+            if run and voter is not None and voter in run.authors:
+                return
+        full = []
+        for emotion in shown:
+            run = runs[emotion] = runs[emotion] or Run(at, counts.copy(), votes)
+            run.evidence = min(run.evidence + _GAIN - self.losses[emotion], self.threshold)
+            run.settled = votes + 1
+            run.authors.append(voter)
+            run.texts.append(text)
+            if len(run.texts) > _TEXTS_KEPT:
+                del run.authors[:-_AUTHORS_KEPT], run.texts[0]
+            if run.evidence == self.threshold and len(run.authors) >= _MIN_AUTHORS:
+                full.append((emotion, run))
+        for emotion in shown:
+            counts[emotion] += 1
+        counts[-1] += 1
+        for emotion, run in full:
+            self._signal(at, EMOTIONS[emotion], run)
+
+    def _settle(self, emotion: int) -> Run | None:
+        run = self.runs[emotion]
+        if run:
+            run.evidence -= self.losses[emotion] * (self.counts[-1] - run.settled)
+            run.settled = self.counts[-1]
+            if run.evidence <= 0:
+                run = self.runs[emotion] = None
+        return run
+
+    def _change_model(self, at: int) -> None:
+        self.models = {model: vote for model, vote in self.models.items() if self.counts[-1] - vote < _MODEL_MEMORY}
+        self.shares.doubt()
+        self.runs[:] = [None] * len(EMOTIONS)
+        self._begin_block(at)
+
+    def _end_block(self, at: int) -> None:
+        *hits, votes = (now - then for now, then in zip(self.counts, self.block_from, strict=True))
+        duration = at - self.block_at
+        if not any(self._freezes(incident, at) for incident in self._open()):
+            self.shares.learn_level(self.block_at, duration, votes, hits)
+            kept = 0.5 ** (duration / _PACE_HALF_LIFE)
+            self.paced_votes, self.paced_time = kept * self.paced_votes + votes, kept * self.paced_time + duration
+        self.shares.learn_rhythm(self.block_at, votes, hits)
+        for emotion in range(len(EMOTIONS)):
+            self._settle(emotion)
+        self._begin_block(at)
+
+    def _freezes(self, incident: Incident, at: int) -> bool:
+        """A baseline is shielded from an incident, but for no longer than it took to learn."""
+        return at - incident.started_at < min(_MAX_FREEZE, incident.started_at - (self.born_at or 0))
+
+    def _begin_block(self, at: int) -> None:
+        self.block_at, self.block_from = at, self.counts.copy()
+        # Blocks are short while little is known, so that a topic that is always angry is soon seen to be so.
+        self.block_votes = int(self.shares.weight / 4)
+        expected = self.shares.expected(at)
+        self.ceilings = [self.shares.ceiling(emotion, share) for emotion, share in enumerate(expected)]
+        nulls = self.ceilings.copy()
+        for incident in self._open():
+            if incident.emotion != VOLUME and self.counts[-1] >= incident.opening_until:
+                # What has come with an incident all along is no news. Hostility always is.
+                for emotion, share in enumerate(incident.shares(self.counts)):
+                    if EMOTIONS[emotion] not in HOSTILE and EMOTIONS[emotion] != incident.emotion:
+                        nulls[emotion] = max(nulls[emotion], self.shares.ceiling(emotion, min(max(share, 0.01), 0.9)))
+            elif self.counts[-1] < incident.opening_until:
+                self.block_votes = min(self.block_votes, incident.opening_until - self.counts[-1])
+        self.losses = [log(1 + (_ODDS_RATIO - 1) * share) for share in nulls]
+
+        # Each vote is a chance of a false alert, so the threshold grows with the votes in a month.
+        pace = (self.paced_votes + 1) / (self.paced_time + 10 * MINUTE)
+        threshold = log(pace * 30 * DAY) + _THRESHOLD_OFFSET + min(pace * _BURST, _MAX_BURST_VOTES)
+        self.threshold = max(threshold, _MIN_THRESHOLD)
+
+    def _signal(self, at: int, emotion: str, run: Run) -> None:
+        incident = self._owner(at, emotion)
+        if incident is None:
+            incident = self._raise(at, run.started_at, run.counted_from)
+        if incident.emotion == VOLUME:
+            incident.counted_from, incident.opening_until = run.counted_from, self.counts[-1] + _OPENING_VOTES
+            self.block_votes = min(self.block_votes, incident.opening_until - self.block_from[-1])
+        opening = self.counts[-1] < incident.opening_until
+        if opening or emotion not in incident.signals:
+            incident.signals.setdefault(emotion, at)
+            incident.choose_emotion(self.counts)
+        if family(emotion) == family(incident.emotion):
+            if opening or incident.copies:
+                incident.copies = run.is_copies()
+            self._extend(incident, at)
+
+    def _owner(self, at: int, emotion: str) -> Incident | None:
+        """Find the open incident that a rise belongs to."""
+        incidents = self._open()[::-1]
+        for incident in incidents:
+            if family(emotion) == family(incident.emotion):
+                return incident
+        for incident in incidents:
+            if incident.emotion == VOLUME and at - incident.fired_at < _HOLD:
+                return incident
+            if incident.emotion != VOLUME and self.counts[-1] < incident.opening_until:
+                return incident
+        return None
+
+    def _signal_volume(self, at: int) -> None:
+        incidents = self._open()
+        # A surge that outlasts the emotion that it came with is not news again.
+        if not incidents and (self.surge_until is None or at >= self.surge_until):
+            incidents = [self._raise(at, self.surge.started_at, self.counts.copy())]
+        self.surge_until = at + _HOLD
+        if incidents:
+            incidents[-1].signals.setdefault(VOLUME, at)
+            if incidents[-1].emotion == VOLUME:
+                self._extend(incidents[-1], at)
+
+    def _raise(self, at: int, started_at: int, counted_from: list[int]) -> Incident:
+        incident = Incident(started_at, at, {}, self.shares.expected(at), counted_from, opening_until=0)
+        self.incidents.append(incident)
+        return incident
+
+    def _extend(self, incident: Incident, at: int) -> None:
+        incident.ended_at, incident.review_at, incident.reviewed = at, at + _HOLD, self.counts.copy()
+        self.review_at = min(other.review_at for other in self._open())
+
+    def _review(self, at: int) -> None:
+        """Close each incident whose emotion has stayed within its ordinary range for a while."""
+        for incident in self._open():
+            while not incident.closed and incident.review_at <= at:
+                votes = self.counts[-1] - incident.reviewed[-1]
+                if incident.emotion == VOLUME:
+                    incident.closed = True
+                elif votes < _REVIEW_VOTES:
+                    incident.closed = incident.review_at - incident.ended_at >= _MAX_SILENCE
+                else:
+                    emotion = EMOTIONS.index(incident.emotion)
+                    hits = self.counts[emotion] - incident.reviewed[emotion]
+                    incident.closed = hits / votes <= self.ceilings[emotion]
+                    incident.reviewed = self.counts.copy()
+                incident.review_at += _HOLD
+        self.review_at = min((incident.review_at for incident in self._open()), default=None)

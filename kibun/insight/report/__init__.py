@@ -1,0 +1,123 @@
+"""One self-contained HTML page about an alert, or a topic and period. It has no script, and loads nothing."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kibun import clock
+from kibun.emotions import EMOTIONS
+from kibun.errors import KibunError
+from kibun.insight.alerts import VOLUME, Alert, list_alerts
+from kibun.insight.coverage import covered_fraction, missing_spans
+from kibun.insight.explain import TOP_AUTHORS, Explanation, alert_filter, explain, explain_alert, post_url
+from kibun.insight.intervals import choose_interval
+from kibun.insight.palette import COLOURS, VOLUME_COLOUR
+from kibun.insight.report.chart import draw_chart
+from kibun.insight.report.phrases import say
+from kibun.insight.series import compare_mood, series_records, span_of, summarize
+from kibun.store.database import Database
+from kibun.store.feeds import list_feeds
+from kibun.store.models import scoring_models
+from kibun.store.posts import PostFilter
+from kibun.store.topics import list_topics
+
+_PAGES = Environment(loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined)
+_MOST_BUCKETS = 100
+_POSTS_A_BUCKET = 8
+_MIN_LEAD_IN = timedelta(minutes=30)
+
+
+def alert_report(database: Database, alert: Alert, zone: ZoneInfo, language: str) -> str:
+    chosen = alert_filter(database, alert)
+    # The chart shows the calm on either side too.
+    lead_in = max(2 * (alert.ended_at - alert.started_at), _MIN_LEAD_IN)
+    first, last = span_of(database, replace(chosen, start=None, end=None)) or (alert.started_at, alert.ended_at)
+    charted = replace(chosen, start=max(first, alert.started_at - lead_in), end=min(last, alert.ended_at + lead_in / 2))
+    return _render(database, chosen, charted, alert.emotion, alert, explain_alert(database, alert), zone, language)
+
+
+def period_report(database: Database, chosen: PostFilter, zone: ZoneInfo, language: str) -> str:
+    """Report on the filter's emotion; without one, on that of the longest alert, or else on what rose most."""
+    emotion, chosen = chosen.emotion, replace(chosen, emotion=None)
+    if emotion is None:
+        alerts = [alert for alert in _alerts_in(database, chosen) if alert.emotion != VOLUME]
+        mood = compare_mood(database, chosen).set_index("emotion").fillna({"share": 0.0, "baseline": 0.0})
+        longest = max(alerts, key=lambda alert: alert.ended_at - alert.started_at, default=None)
+        emotion = longest.emotion if longest else str((mood["share"] - mood["baseline"]).idxmax())
+    explanation = explain(database, replace(chosen, emotion=emotion))
+    return _render(database, chosen, chosen, emotion, None, explanation, zone, language)
+
+
+def _alerts_in(database: Database, chosen: PostFilter) -> list[Alert]:
+    """Alerts watch all fair feeds together, so one feed's report has none."""
+    names = {topic.id: topic.label for topic in list_topics(database, tags=True)}
+    alerts = [] if chosen.feed_id else list_alerts(database, start=chosen.start, end=chosen.end)
+    return [alert for alert in reversed(alerts) if alert.topic == names.get(chosen.topic_id)]
+
+
+def _render(
+    database: Database,
+    chosen: PostFilter,
+    charted: PostFilter,
+    emotion: str,
+    alert: Alert | None,
+    explanation: Explanation,
+    zone: ZoneInfo,
+    language: str,
+) -> str:
+    span, chart_span, summary = span_of(database, chosen), span_of(database, charted), summarize(database, chosen)
+    if not (span and chart_span and summary):
+        raise KibunError("No dated posts fall in that period. `kibun status` shows what is stored.")
+    charted_posts = sum(record["posts"] for record in summarize(database, charted))
+    interval = choose_interval(*chart_span, max(12, min(_MOST_BUCKETS, charted_posts // _POSTS_A_BUCKET)))
+    records = list(series_records(database, charted, interval, zone))
+    within = [record for record in records if record["model"] and record["end"] > span[0] and record["start"] < span[1]]
+    # By the interval's lower end, so that a bucket of two posts is not the peak.
+    peak = max(within, key=lambda record: record["posts" if emotion == VOLUME else f"{emotion}_low"] or 0)
+
+    mood = {row["emotion"]: row for row in _without_nan(compare_mood(database, chosen).to_dict("records"))}
+    baseline = alert.baseline if alert else mood[emotion]["baseline"]
+    alerts = [alert] if alert else _alerts_in(database, chosen)
+    gaps = missing_spans(database, chosen.feed_id, *span)
+    chart_gaps = missing_spans(database, chosen.feed_id, *chart_span)
+    thresholds = dict(scoring_models(database).values())
+    return _PAGES.get_template("page.html").render(
+        language=language,
+        say=partial(say, language),
+        when=partial(_when, zone),
+        percent=lambda share: "–" if share is None else f"{share:.0%}",
+        post_url=post_url,
+        colours={**COLOURS, VOLUME: VOLUME_COLOUR},
+        emotions=EMOTIONS,
+        top_authors=TOP_AUTHORS,
+        topic=next((topic for topic in list_topics(database, tags=True) if topic.id == chosen.topic_id), None),
+        feed=next((feed for feed in list_feeds(database) if feed.id == chosen.feed_id), None),
+        span=span,
+        zone=zone.key,
+        emotion=emotion,
+        alert=alert,
+        alerts=alerts,
+        onset=next((each for each in alerts if emotion in each.signals), None),
+        posts=sum(record["posts"] for record in summary),
+        models=[(record, thresholds[record["model"]]) for record in summary],
+        mood=mood,
+        baseline=baseline,
+        peak=peak,
+        interval=interval,
+        chart=draw_chart(records, None if emotion == VOLUME else emotion, baseline, alerts, chart_gaps),
+        explanation=explanation,
+        gaps=gaps,
+        coverage=covered_fraction(gaps, *span),
+        written_at=clock.now(),
+    )
+
+
+def _without_nan(rows: list[dict[str, object]]) -> list[dict[str, object]]:
+    return [{name: None if value != value else value for name, value in row.items()} for row in rows]
+
+
+def _when(zone: ZoneInfo, moment: datetime) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M}"
