@@ -46,4 +46,4 @@ def has_emoji(text: str) -> bool:
 
 def remove_emoji(text: str) -> str:
     """Return the text on one line, with a space where emoji stood between words."""
-    return " ".join(_EMOJI.sub(" ", lookup_form(text)).replace("\u200d", "").split())
+    return " ".join(_EMOJI.sub(" ", lookup_form(text)).replace("\u200d", " ").split())

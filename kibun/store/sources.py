@@ -60,7 +60,7 @@ def save_checkpoint(
 
 
 def record_gap(database: Database, source: str, gap: Gap) -> None:
-    """Record a gap of a source, or of one of its feeds. Recording the same start again can only lengthen it."""
+    """Recording a gap with the same start again can only lengthen it."""
     insert = database.insert(gaps).values(
         source=source, started_at=_millis(gap.start), ended_at=_millis(gap.end), reason=gap.reason
     )
@@ -106,7 +106,7 @@ def list_gaps(
         missed = [
             Gap(clock.from_millis(row.started_at), clock.from_millis(row.ended_at), row.reason)
             for row in rows
-            if row.source in (state.name, feed)
+            if row.source == state.name
         ]
         missed.append(Gap(start, state.covered_since, NOT_READ))
         if state.stalled(now):

@@ -17,7 +17,7 @@ sources = Table(
 gaps = Table(
     "gaps",
     metadata,
-    Column("source", Text, primary_key=True, doc="A source's name, or a feed's when only that feed was missed."),
+    Column("source", Text, primary_key=True),
     Column("started_at", Millis, primary_key=True),
     Column("ended_at", Millis, nullable=False),
     Column("reason", Text, nullable=False),
