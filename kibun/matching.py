@@ -9,12 +9,13 @@ from kibun.words import Token, tokenize
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 # A list indexes faster than a dictionary, and `translate` leaves alone what lies past its end.
 _TO_HIRAGANA = [code - 0x60 if ord("ァ") <= code <= ord("ヶ") else code for code in range(0x10000)]
-_JAPANESE = ("HIRAGANA", "KATAKANA", "CJK", "IDEOGRAPHIC")
+# The last two are the scripts of ー and 々.
+_JAPANESE = {"HIRAGANA", "KATAKANA", "CJK", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"}
+_ONE_WORD = ({"LATIN"}, {"DIGIT"})
+_TWO_WORDS = ({"KATAKANA", "HIRAGANA"}, {"KATAKANA", "CJK"})
 _LAUGHTER = re.compile("ww+(?![a-z])")
 _CONTEXT = 10
 """Characters on each side of a hit that MeCab is shown."""
-_UNMISTAKABLE = 4
-"""A term this long rarely straddles two words by chance."""
 
 
 def fold(text: str) -> str:
@@ -40,42 +41,42 @@ def _one_width(text: str) -> str:
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Judge each end of the hit by the scripts on its two sides, and ask MeCab only where they leave doubt."""
     doubtful = []
     for edge in (start, end):
-        if not 0 < edge < len(text):
-            continue
-        left, right = _script(text[edge - 1]), _script(text[edge])
-        if left in _JAPANESE and right in _JAPANESE:
-            # Katakana words end where their script does; other words mix kanji and hiragana.
-            if left == right or "KATAKANA" not in (left, right):
+        if 0 < edge < len(text):
+            scripts = {_script(text[edge - 1]), _script(text[edge])}
+            if scripts in _ONE_WORD and not (edge == end and _LAUGHTER.match(text, end)):
+                return False
+            if scripts <= _JAPANESE and scripts not in _TWO_WORDS:
                 doubtful.append(edge)
-        elif left and left == right and not (edge == end and _LAUGHTER.match(text, end)):
-            return False
     if not doubtful:
         return True
     offset = max(0, start - _CONTEXT)
-    tokens = tokenize(text[offset : end + _CONTEXT])
-    return not any(
-        _is_cut(token, start - offset, end - offset)
-        for token in tokens
-        for edge in doubtful
-        if token.start < edge - offset < token.start + len(token.surface)
-    )
+    window = text[offset : end + _CONTEXT]
+    for token in tokenize(window, split_unknown=True):
+        for edge in doubtful:
+            inside = token.start < edge - offset < token.start + len(token.surface)
+            if inside and not _may_cut(token, window, start - offset, end - offset, edge - offset):
+                return False
+    return True
 
 
-def _is_cut(token: Token, start: int, end: int) -> bool:
-    """Given a hit that begins or ends within the token, tell whether that makes it a false one."""
-    token_end = token.start + len(token.surface)
-    if start < token.start or end > token_end:
-        # MeCab splits names that it does not know anywhere, and glues their ends to their neighbours.
-        return token.known and end - start < _UNMISTAKABLE
+def _may_cut(token: Token, text: str, start: int, end: int, edge: int) -> bool:
+    """Tell whether the hit from `start` to `end` is a true one, though an edge of it lies inside the token."""
     if not token.known:
-        return False
-    is_stem = start == token.start and token.pos in ("動詞", "形容詞") and _script(token.surface[0]) == "CJK"
-    return not is_stem
+        return True
+    if start < token.start or end > token.start + len(token.surface):
+        # MeCab glues the kana at the ends of a name that it does not know to their neighbours: です|き|家.
+        # A long or mixed term rarely straddles two words by chance.
+        telling = end - start >= 4 or (end - start == 3 and len(set(map(_script, text[start:end]))) > 1)
+        return telling and {_script(text[edge - 1]), _script(text[edge])} != {"CJK"}
+    # The stem of a verb or adjective, as 怒 is of 怒っ.
+    in_ending = _script(text[start]) == "CJK" and _script(text[edge]) == "HIRAGANA"
+    return start == token.start and token.pos in ("動詞", "形容詞") and in_ending
 
 
 @lru_cache(maxsize=10_000)
 def _script(character: str) -> str:
     """Return the first word of a letter's or digit's Unicode name, such as LATIN, DIGIT or CJK; else nothing."""
-    return re.split("[ -]", unicodedata.name(character, ""))[0] if character.isalnum() else ""
+    return unicodedata.name(character, "").partition(" ")[0] if character.isalnum() else ""

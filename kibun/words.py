@@ -17,9 +17,7 @@ _PIECES = re.compile(r"[^\s\x00\ud800-\udfff]{1,1000}")
 _HASHTAG = re.compile(r"(?<![a-z0-9&])#(\w*[^\W\d]\w*)")
 _NO_CONTENT = re.compile(r"[\W\d_wー]*|[ぁ-んァ-ヶa-z]")
 _WRITTEN_BASE_FORM = 10
-_GRAMMATICAL_WORDS = frozenset(
-    {"こと", "もの", "ところ", "とこ", "ため", "わけ", "はず", "ほう", "とき", "事", "時", "方", "いう", "言う", "思う"}
-)
+_GRAMMATICAL_WORDS = {"こと", "もの", "とこ", "わけ", "はず", "ほう", "事", "方", "いう", "言う", "思う"}
 _lock = threading.Lock()
 
 
@@ -32,18 +30,21 @@ class Token(NamedTuple):
     pos: str
     """UniDic's part of speech, such as 名詞."""
     kind: str
-    """UniDic's second level, such as 固有名詞."""
+    """UniDic's second level, such as 固有名詞; but 副詞可能 for a noun such as 今日, which also serves as an adverb."""
     known: bool
     """Whether the dictionary has it."""
 
 
-def tokenize(text: str) -> list[Token]:
-    """Split the text as it stands, dropping white space. Safe to call from several threads."""
+def tokenize(text: str, *, split_unknown: bool = False) -> list[Token]:
+    """Split the text as it stands, dropping white space. Safe to call from several threads.
+
+    A run of katakana that holds an unknown word is one token, unless `split_unknown` asks for the known words in it.
+    """
     tokens = []
     with _lock:
         for piece in _PIECES.finditer(text):
             start = piece.start()
-            for node in _tagger()(piece.group()):
+            for node in _tagger(split_unknown)(piece.group()):
                 surface = node.surface
                 lemma, pos, kind = _read_features(node.feature_raw)
                 tokens.append(Token(surface, start, lemma or surface, pos, kind, bool(lemma)))
@@ -80,7 +81,12 @@ def _content_words(tokens: list[Token]) -> Iterator[str]:
 
 def _joins_compounds(token: Token) -> bool:
     noun = token.pos in ("名詞", "接頭辞") or (token.pos == "接尾辞" and token.kind == "名詞的")
-    return noun and token.kind != "助動詞語幹" and token.surface.isalnum() and bool(token.surface.strip("w"))
+    return (
+        noun
+        and token.kind not in ("助動詞語幹", "副詞可能")
+        and token.surface.isalnum()
+        and bool(token.surface.strip("w"))
+    )
 
 
 def _continues(last: Token, token: Token) -> bool:
@@ -97,11 +103,12 @@ def _read_features(features: str) -> tuple[str, str, str]:
     fields = features.split(",", _WRITTEN_BASE_FORM + 1)
     # An unknown word has only the fields for its part of speech.
     lemma = fields[_WRITTEN_BASE_FORM] if len(fields) > _WRITTEN_BASE_FORM else ""
-    return lemma, fields[0], fields[1]
+    return lemma, fields[0], fields[2] if fields[:3:2] == ["名詞", "副詞可能"] else fields[1]
 
 
 @cache
-def _tagger() -> fugashi.GenericTagger:
+def _tagger(split_unknown: bool) -> fugashi.GenericTagger:
     # Named outright: fugashi would prefer a full UniDic if one were installed, and machines would then disagree.
     folder = Path(unidic_lite.DICDIR)
-    return fugashi.GenericTagger(f'-r "{(folder / "mecabrc").as_posix()}" -d "{folder.as_posix()}"')
+    grouping = "--max-grouping-size=1" if split_unknown else ""
+    return fugashi.GenericTagger(f'-r "{(folder / "mecabrc").as_posix()}" -d "{folder.as_posix()}" {grouping}')

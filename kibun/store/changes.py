@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, func, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Table, cast, func, select, update
 
 from kibun.store.aggregates import update_aggregates
 from kibun.store.bulk import among, delete_rows, insert_rows, replace_rows
@@ -38,7 +38,9 @@ def change_entries(
     The old entries must have been loaded in this same `write_alone` transaction.
     """
     changed = [(old, new) for old, new in changed if old != new]
-    delete_rows(connection, posts, [(entry.id,) for entry in removed])
+    if removed:
+        overwrite_text(connection, [entry.id for entry in removed])
+        delete_rows(connection, posts, [(entry.id,) for entry in removed])
     replace_rows(connection, posts, [new.row() for old, new in changed if old.row() != new.row()])
     _insert(connection, added)
     before = [*removed, *(old for old, _ in changed)]
@@ -50,13 +52,23 @@ def change_entries(
     update_aggregates(connection, before, after)
 
 
+def overwrite_text(connection: Connection, ids: Collection[int]) -> None:
+    """Zero in place text that is about to go.
+
+    As rows go, SQLite merges their pages and leaves stray copies of those still to go, which `secure_delete` misses.
+    """
+    if connection.dialect.name == "sqlite":
+        zeros = {name: func.zeroblob(func.length(cast(posts.c[name], LargeBinary))) for name in ("text", "folded")}
+        connection.execute(update(posts).where(among(connection, posts.c.id, ids)).values(zeros))
+
+
 def _insert(connection: Connection, entries: Sequence[Entry]) -> None:
     """Insert new posts, and give each entry its id."""
     if not entries:
         return
     last_id = connection.scalar(select(func.max(posts.c.id))) or 0
     insert_rows(connection, list(posts.c)[1:], [entry.row()[1:] for entry in entries])
-    ids = {key: id for key, id in connection.execute(select(posts.c.key, posts.c.id).where(posts.c.id > last_id)).all()}
+    ids = dict(connection.execute(select(posts.c.key, posts.c.id).where(posts.c.id > last_id)).all())
     for entry in entries:
         entry.id = ids[entry.key]
 

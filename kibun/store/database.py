@@ -96,6 +96,15 @@ class Database:
                 finally:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
 
+    def compact(self) -> None:
+        """Rewrite the data, which frees unused space and any trace of deleted text. Writers wait meanwhile."""
+        with self._connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("VACUUM")
+            else:
+                connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM FULL posts")
+        self.scrub()
+
     def close(self) -> None:
         self._engine.dispose()
 

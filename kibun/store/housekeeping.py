@@ -6,6 +6,8 @@ from sqlalchemy import select, update
 
 from kibun import clock
 from kibun.settings import Settings
+from kibun.store.bulk import among
+from kibun.store.changes import overwrite_text
 from kibun.store.database import Database
 from kibun.store.schema.posts import posts
 from kibun.store.set_aside import expire_set_aside
@@ -28,8 +30,9 @@ def housekeeping(database: Database, settings: Settings, now: datetime | None = 
         if settings.retention_days is not None:
             cutoff = clock.to_millis(now) - settings.retention_days * _DAY_MS
             old = select(posts.c.id).where(posts.c.text.is_not(None), posts.c.created_at < cutoff)
-            oldest = old.order_by(posts.c.created_at).limit(BLANKED_AT_ONCE)
-            blank = update(posts).where(posts.c.id.in_(oldest)).values(text=None, folded=None, author=None)
+            ids = connection.scalars(old.order_by(posts.c.created_at).limit(BLANKED_AT_ONCE)).all()
+            overwrite_text(connection, ids)
+            blank = update(posts).where(among(connection, posts.c.id, ids)).values(text=None, folded=None, author=None)
             blanked = connection.execute(blank).rowcount
     database.scrub()
     return blanked

@@ -26,10 +26,13 @@ __all__ = [
     "read_posts",
     "read_rows",
     "select_posts",
+    "start_of_newest",
     "time_column",
 ]
 
 _PAGE = 1000
+_SQL_DEPTH = 8
+"""SQLite's parser overflows on the deepest queries, so it is given only their outer levels."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +108,14 @@ def count_posts(database: Database, chosen: PostFilter) -> int:
         return sum(1 for _ in read_rows(connection, chosen, posts.c.id))
 
 
+def start_of_newest(database: Database, count: int) -> datetime | None:
+    """Return the time from which about `count` posts are stored; None if there are no more than that."""
+    times = select(posts.c.created_at).where(posts.c.created_at.is_not(None)).order_by(posts.c.created_at.desc())
+    with database.read() as connection:
+        millis = connection.scalar(times.offset(count).limit(1))
+    return None if millis is None else from_millis(millis)
+
+
 def read_rows(
     connection: Connection, chosen: PostFilter, *columns: ColumnElement[Any], newest_first: bool = False
 ) -> Iterator[Row[Any]]:
@@ -168,15 +179,14 @@ def _conditions(chosen: PostFilter) -> Iterator[ColumnElement[bool]]:
         yield posts.c[chosen.emotion] >= threshold.correlate(posts).scalar_subquery()
 
 
-def _may_match(query: Query) -> ColumnElement[bool]:
+def _may_match(query: Query, depth: int = 0) -> ColumnElement[bool]:
     """Let the database drop the posts that lack a needed substring. What NOT excludes depends on word boundaries."""
     match query:
         case Term(folded=folded):
             return posts.c.folded.contains(folded, autoescape=True)
-        case AllOf(parts=parts):
-            return and_(*map(_may_match, parts))
-        case AnyOf(parts=parts):
-            return or_(*map(_may_match, parts))
+        case AllOf(parts=parts) | AnyOf(parts=parts) if depth < _SQL_DEPTH:
+            join = and_ if isinstance(query, AllOf) else or_
+            return join(*(_may_match(part, depth + 1) for part in parts))
     return true()
 
 
@@ -193,7 +203,7 @@ def _pages(
 
 
 def _complete(connection: Connection, rows: Sequence[Row[Any]]) -> Iterator[StoredPost]:
-    model_names = {model_id: name for model_id, name in connection.execute(select(models.c.id, models.c.name))}
+    model_names = dict(connection.execute(select(models.c.id, models.c.name)).all())
     memberships = (
         select(post_feeds.c.post_id, feeds.c.name)
         .join(feeds, feeds.c.id == post_feeds.c.feed_id)

@@ -10,7 +10,7 @@ from kibun.clock import from_millis, to_millis
 from kibun.store.database import Database
 from kibun.store.schema.posts import ALL_FEEDS, ALL_TOPICS, BUCKET_WIDTHS, EVERY_POST, aggregates, totals
 
-__all__ = ["EVERY_POST", "Totals", "database_bytes", "dated_span", "load_totals", "posts_between"]
+__all__ = ["ALL_TOPICS", "EVERY_POST", "Totals", "database_bytes", "dated_span", "load_totals", "posts_between"]
 
 
 class Totals(NamedTuple):
@@ -31,7 +31,7 @@ def load_totals(database: Database) -> dict[tuple[int, int], Totals]:
 def dated_span(
     database: Database, feed_id: int = ALL_FEEDS, topic_id: int = ALL_TOPICS
 ) -> tuple[datetime, datetime] | None:
-    """Return the whole minutes that hold the dated posts of a feed and topic, the end exclusive; None if it has none."""
+    """Return the whole minutes that hold a feed and topic's dated posts, the end exclusive; None if there are none."""
     width = min(BUCKET_WIDTHS)
     series = aggregates.c.feed_id == feed_id, aggregates.c.topic_id == topic_id, aggregates.c.width == width
     with database.read() as connection:

@@ -57,7 +57,7 @@ def prepare_batch(database: Database, events: Iterable[Event]) -> Batch:
     if batch.arrivals:
         with database.read() as connection:
             stored = select(posts.c.key, posts.c.version).where(among(connection, posts.c.key, batch.arrivals))
-            versions = {key: version for key, version in connection.execute(stored).all()}
+            versions = dict(connection.execute(stored).all())
             refused = _refused(connection, batch)
         batch.fresh = [
             arrival
@@ -96,7 +96,7 @@ def write_batch(
 
 
 def write_deletions(database: Database, events: Iterable[Deletion | AuthorDeletion]) -> int:
-    """Apply deletions without a model, leaving none of their text in SQLite's files. Return the posts deleted."""
+    """Apply deletions without a model, scrub the log at once, and return the number of posts deleted."""
     with database.write_alone() as connection:
         deleted = _delete(connection, gather(events), set(), clock.now())
     database.scrub()

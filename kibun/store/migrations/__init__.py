@@ -5,6 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect
 
 from kibun.errors import KibunError
+from kibun.store.schema import metadata
 
 HEAD = "0001"
 
@@ -26,6 +27,11 @@ def upgrade(connection: Connection) -> None:
     """Apply what is missing, within the caller's transaction, which must keep other upgraders out."""
     if is_current(connection):
         return
+    tables = set(inspect(connection).get_table_names())
+    if "alembic_version" not in tables and (taken := sorted(tables & metadata.tables.keys())):
+        raise KibunError(
+            f"The database has a table {taken[0]!r} of another program. Point KIBUN_DATABASE at an empty database."
+        )
     from alembic import command
     from alembic.config import Config
 
