@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from kibun.words import Token, tokenize
+from kibun.words import Token, cut_tokens
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c\u200e\u200f\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 # A list indexes faster than a dictionary, and `translate` leaves alone what lies past its end.
@@ -14,8 +14,9 @@ _JAPANESE = {"HIRAGANA", "KATAKANA", "CJK", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"}
 _ONE_WORD = ({"LATIN"}, {"DIGIT"})
 _TWO_WORDS = ({"KATAKANA", "HIRAGANA"}, {"KATAKANA", "CJK"})
 _LAUGHTER = re.compile("ww+(?![a-z])")
-_CONTEXT = 10
-"""Characters on each side of a hit that MeCab is shown."""
+_NOT_LETTER = re.compile(r"\W")
+_CONTEXT = 8
+"""Letters on each side of a hit that MeCab is shown. More cost time and seldom change its mind."""
 
 
 def fold(text: str) -> str:
@@ -52,14 +53,16 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
                 doubtful.append(edge)
     if not doubtful:
         return True
-    offset = max(0, start - _CONTEXT)
-    window = text[offset : end + _CONTEXT]
-    for token in tokenize(window, split_unknown=True):
-        for edge in doubtful:
-            inside = token.start < edge - offset < token.start + len(token.surface)
-            if inside and not _may_cut(token, window, start - offset, end - offset, edge - offset):
-                return False
-    return True
+    offset = start - _letters(text[max(0, start - _CONTEXT) : start][::-1])
+    window = text[offset : end + _letters(text[end : end + _CONTEXT])]
+    cuts = cut_tokens(window, [edge - offset for edge in doubtful])
+    return all(_may_cut(token, window, start - offset, end - offset, edge) for edge, token in cuts)
+
+
+def _letters(text: str) -> int:
+    """Count the letters and digits that the text begins with."""
+    other = _NOT_LETTER.search(text)
+    return other.start() if other else len(text)
 
 
 def _may_cut(token: Token, text: str, start: int, end: int, edge: int) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -35,21 +35,32 @@ class Token(NamedTuple):
     """Whether the dictionary has it."""
 
 
-def tokenize(text: str, *, split_unknown: bool = False) -> list[Token]:
-    """Split the text as it stands, dropping white space. Safe to call from several threads.
-
-    A run of katakana that holds an unknown word is one token, unless `split_unknown` asks for the known words in it.
-    """
+def tokenize(text: str) -> list[Token]:
+    """Split the text as it stands, dropping white space. Safe to call from several threads."""
     tokens = []
     with _lock:
         for piece in _PIECES.finditer(text):
             start = piece.start()
-            for node in _tagger(split_unknown)(piece.group()):
-                surface = node.surface
-                lemma, pos, kind = _read_features(node.feature_raw)
-                tokens.append(Token(surface, start, lemma or surface, pos, kind, bool(lemma)))
-                start += len(surface)
+            for node in _tagger()(piece.group()):
+                tokens.append(_token(node, start))
+                start += len(node.surface)
     return tokens
+
+
+def cut_tokens(text: str, cuts: Sequence[int]) -> list[tuple[int, Token]]:
+    """Return each offset among `cuts` that lies inside a word, with that word. The text is short, and has no NUL.
+
+    Here a run of katakana that the dictionary lacks is split into the words that it does have.
+    """
+    found, end = [], 0
+    with _lock:
+        for node in _tagger("--max-grouping-size=1")(text):
+            start = text.index(surface := node.surface, end)
+            end = start + len(surface)
+            for cut in cuts:
+                if start < cut < end:
+                    found.append((cut, _token(node, start)))
+    return found
 
 
 def lemmas(text: str) -> list[str]:
@@ -98,6 +109,11 @@ def _whole(compound: list[Token]) -> Iterator[str]:
         yield "".join(token.surface for token in compound)
 
 
+def _token(node: fugashi.Node, start: int) -> Token:
+    lemma, pos, kind = _read_features(node.feature_raw)
+    return Token(node.surface, start, lemma or node.surface, pos, kind, bool(lemma))
+
+
 @lru_cache(maxsize=20_000)
 def _read_features(features: str) -> tuple[str, str, str]:
     fields = features.split(",", _WRITTEN_BASE_FORM + 1)
@@ -107,8 +123,7 @@ def _read_features(features: str) -> tuple[str, str, str]:
 
 
 @cache
-def _tagger(split_unknown: bool) -> fugashi.GenericTagger:
+def _tagger(options: str = "") -> fugashi.GenericTagger:
     # Named outright: fugashi would prefer a full UniDic if one were installed, and machines would then disagree.
     folder = Path(unidic_lite.DICDIR)
-    grouping = "--max-grouping-size=1" if split_unknown else ""
-    return fugashi.GenericTagger(f'-r "{(folder / "mecabrc").as_posix()}" -d "{folder.as_posix()}" {grouping}')
+    return fugashi.GenericTagger(f'-r "{(folder / "mecabrc").as_posix()}" -d "{folder.as_posix()}" {options}')

@@ -12,9 +12,7 @@ from kibun.store.schema.posts import post_feeds, post_topics, posts
 
 
 def load_entries(connection: Connection, condition: ColumnElement[bool], limit: int | None = None) -> list[Entry]:
-    """Load the posts that meet the condition; with a limit, those with the lowest ids."""
-    statement = select(posts).where(condition)
-    rows = connection.execute(statement if limit is None else statement.order_by(posts.c.id).limit(limit)).all()
+    rows = connection.execute(select(posts).where(condition).limit(limit)).all()
     if not rows:
         return []
     ids = [row[0] for row in rows]
@@ -75,7 +73,7 @@ def _insert(connection: Connection, entries: Sequence[Entry]) -> None:
 
 def _memberships(connection: Connection, table: Table, ids: list[int]) -> dict[int, list[int]]:
     groups: dict[int, list[int]] = {}
-    rows = connection.execute(select(*table.primary_key).where(among(connection, table.c.post_id, ids)))
+    rows = connection.execute(select(table.c[0], table.c[1]).where(among(connection, table.c.post_id, ids)))
     for post_id, group_id in rows.all():
         groups.setdefault(post_id, []).append(group_id)
     return groups

@@ -38,7 +38,8 @@ class Entry(Struct, gc=False):
     def from_row(cls, row: Sequence[Any], feeds: frozenset[int], topics: frozenset[int]) -> Self:
         first, last = -len(SCORE_COLUMNS) - 2, -2
         scores = None if row[first] is None else tuple(row[first:last])
-        return cls(*row[:first], scores, *row[last:], feeds, topics)
+        fields = (*row[:first], scores, *row[last:], feeds, topics)
+        return cls(*fields)
 
     def row(self) -> tuple[Any, ...]:
         *leading, scores, text, folded, _, _ = astuple(self)
@@ -48,6 +49,6 @@ class Entry(Struct, gc=False):
 def scale_scores(scores: np.ndarray) -> list[Scores | None]:
     """Turn a scorer's rows into the whole numbers that are stored; a row of NaN into None."""
     scores = np.asarray(scores, dtype=np.float64).reshape(-1, len(SCORE_COLUMNS))
-    scorable = np.isfinite(scores).all(axis=1).tolist()
+    scorable = np.isfinite(scores.sum(axis=1)).tolist()
     scaled = np.rint(np.nan_to_num(scores).clip(-1, 1) * SCORE_SCALE).astype(np.int64).tolist()
     return [tuple(row) if keep else None for row, keep in zip(scaled, scorable, strict=True)]

@@ -192,7 +192,7 @@ def _may_match(query: Query, depth: int = 0) -> ColumnElement[bool]:
 
 def _pages(
     connection: Connection, statement: Select[Any], chosen: PostFilter, newest_first: bool
-) -> Iterator[Sequence[Row[Any]]]:
+) -> Iterator[Sequence[Any]]:
     time = time_column(chosen)
     order = [time, posts.c.id if chosen.topic_id == ALL_TOPICS else post_topics.c.post_id]
     statement = statement.order_by(*(column.desc() if newest_first else column for column in order))
@@ -202,7 +202,7 @@ def _pages(
             yield from result.partitions()
 
 
-def _complete(connection: Connection, rows: Sequence[Row[Any]]) -> Iterator[StoredPost]:
+def _complete(connection: Connection, rows: Sequence[Sequence[Any]]) -> Iterator[StoredPost]:
     model_names = dict(connection.execute(select(models.c.id, models.c.name)).all())
     memberships = (
         select(post_feeds.c.post_id, feeds.c.name)

@@ -18,7 +18,7 @@ def declare_tags(database: Database, tagger: str, tags: Collection[str]) -> list
         if new := sorted(set(tags) - old.keys()):
             connection.execute(insert(topics), [{"name": name, "tagger": tagger} for name in new])
         reset = update(topics).where(topics.c.tagger == tagger).values(filled_to=0).returning(topics)
-        return [Topic(*row) for row in connection.execute(reset)]
+        return [Topic._make(row) for row in connection.execute(reset)]
 
 
 def fill_tags(

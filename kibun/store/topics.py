@@ -61,7 +61,7 @@ def create_topic(database: Database, name: str, query: str) -> Topic:
         existing = _named(connection, name)
         if existing is None:
             added = insert(topics).values(name=name, query=query, filled_to=0).returning(topics)
-            return Topic(*connection.execute(added).one())
+            return Topic._make(connection.execute(added).one())
     if existing.query != query:
         raise KibunError(f"The topic {name!r} exists, with another query. Change it with `kibun topics edit`.")
     return existing
@@ -81,7 +81,7 @@ def change_topic(database: Database, topic: Topic, *, name: str | None = None, q
         row = connection.execute(this.values(name=name).returning(topics)).first()
     if row is None:
         raise KibunError(f"The topic {topic.name!r} has just been removed. Add it again.")
-    return Topic(*row)
+    return Topic._make(row)
 
 
 def delete_topics(connection: Connection, ids: Collection[int]) -> None:
