@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -119,3 +120,11 @@ def read_table(file: FileLike, options: ReadOptions | None = None) -> Iterator[T
     finally:
         for note in findings.notes():
             logger.warning("%s", note)
+
+
+def count_rows(path: Path, options: ReadOptions) -> int | None:
+    """How many rows `every_row` yields, found by reading the file. None for a pipe, which can be read only once."""
+    if str(path) == "-" or not path.is_file():
+        return None
+    with open_content(path, options, Findings(name_of(path))) as content:
+        return sum(1 for _ in content.entries)
