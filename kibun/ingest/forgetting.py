@@ -61,7 +61,7 @@ def post_deletions(database: Database, references: Collection[str]) -> list[Dele
 
 def author_deletions(database: Database, references: Collection[str]) -> list[AuthorDeletion]:
     """A reference is a DID or its profile URL, an X user id, or the value in a file's author column."""
-    authors = set()
+    authors: set[str] = set()
     for reference in map(str.strip, references):
         profile = _BLUESKY_PROFILE.fullmatch(unquote(reference))
         names = _x_authors({reference}) if as_id(reference) else {profile[1] if profile else reference}

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from kibun.emojis import REPRESENTATIVE_EMOJI, find_emoji, remove_emoji
 from kibun.emotions import EMOTIONS, SCORE_DECIMALS
+from kibun.labeling import AUTHOR_CAP
 from kibun.labeling.tables import EmojiTable
 from kibun.text import normalize
 
-AUTHOR_CAP = 20
 _REPRESENTED = {emoji: emotion for emotion, emoji in REPRESENTATIVE_EMOJI.items()}
 _MANUAL_REPOST = re.compile(r"\s*RT @")
 

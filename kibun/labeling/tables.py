@@ -4,19 +4,18 @@ import csv
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from kibun.emojis import find_emoji, lookup_form
 from kibun.emotions import EMOTIONS
 from kibun.errors import KibunError
+from kibun.labeling import TableChoice
 from kibun.labeling.downloads import EMOTAG, locate
 from kibun.settings import Settings
 
 EmojiTable = dict[str, tuple[float, ...]]
 """From an emoji's lookup form to its values, 0 to 1, in the order of EMOTIONS."""
-TableChoice = Literal["both", "emotag", "japanese"]
 
 JAPANESE_TABLE = Path(__file__).with_name("japanese-emoji.csv")
 TABLE_COLUMNS = ("emoji", "posts", *EMOTIONS)
