@@ -42,7 +42,7 @@ def find_layout(first_lines: list[str], delimiters: str, options: ReadOptions) -
     """Choose the delimiter under which the header is best recognised and the rows are most regular."""
     layouts = []
     for delimiter in delimiters:
-        if rows := first_rows(iter(Splitter(first_lines, delimiter, Findings("")))):
+        if rows := first_rows(Splitter(first_lines, delimiter, Findings(""))):
             header = find_header(rows, options)
             names, body = rows[header.position].cells, rows[header.position :]
             regularity = sum(len(row.cells) == len(names) for row in body) / len(body) if filled(names) > 1 else 0

@@ -58,7 +58,7 @@ def _with_reading_errors(entries: Iterator[Entry], name: str) -> Iterator[Entry]
 class _Opening:
     def __init__(self, file: streams.FileLike, options: ReadOptions, findings: Findings, stack: ExitStack) -> None:
         self._file, self._options, self._findings, self._stack = file, options, findings, stack
-        self._name = findings.file
+        self._name = streams.name_of(file)
 
     def content(self) -> Content:
         original = streams.open_bytes(self._file, self._stack)

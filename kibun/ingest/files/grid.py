@@ -1,7 +1,7 @@
 """Rows of cells, from delimited text or a sheet, made into named columns."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice, repeat
 from statistics import median_high
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from kibun.records import as_text, unguard_formula
 
 HEADER_SEARCH_ROWS = 30
 MAX_COLUMNS = 16_384
+_SAMPLED_ROWS = 200
 
 
 class GridRow(NamedTuple):
@@ -53,13 +54,13 @@ def find_header(rows: Sequence[GridRow], options: ReadOptions) -> Header:
     return max(candidates)
 
 
-def first_rows(rows: Iterator[GridRow]) -> list[GridRow]:
+def first_rows(rows: Iterable[GridRow]) -> list[GridRow]:
     return list(islice((row for row in rows if filled(row.cells)), HEADER_SEARCH_ROWS))
 
 
 def tabulate(rows: Iterator[GridRow], options: ReadOptions, findings: Findings, *, is_sheet: bool = False) -> Content:
-    head: list[GridRow] = []
-    sample = first_rows(head.append(row) or row for row in rows if row.cells)  # type: ignore[func-returns-value]
+    head = list(islice(dropwhile(lambda row: not filled(row.cells), rows), _SAMPLED_ROWS))
+    sample = first_rows(head)
     if not sample:
         return Content([], iter(()), [])
     if options.no_header:
@@ -71,7 +72,7 @@ def tabulate(rows: Iterator[GridRow], options: ReadOptions, findings: Findings, 
             findings.remark(f"The header is on line {header.line}; what is above it was skipped.")
     names = _names(header, sample)
     body = (row for row in chain(head, rows) if row.line > header.line)
-    return Content(names, _entries(body, names, header, findings, is_sheet), names)
+    return Content(names, _entries(body, names, header, options, findings, is_sheet), names)
 
 
 def _names(header: GridRow, sample: list[GridRow]) -> list[str]:
@@ -84,28 +85,33 @@ def _names(header: GridRow, sample: list[GridRow]) -> list[str]:
 
 
 def _entries(
-    rows: Iterator[GridRow], names: list[str], header: GridRow, findings: Findings, is_sheet: bool
+    rows: Iterator[GridRow], names: list[str], header: GridRow, options: ReadOptions, findings: Findings, is_sheet: bool
 ) -> Iterator[Entry]:
     width = len(names)
-    guarded = set(EMOTIONS) <= set(names)  # Kibun's own CSV.
+    text_position = next((index for index, name in enumerate(names) if columns.is_text(name, options.text_column)), 0)
+    guarded = not is_sheet and set(EMOTIONS) <= set(names)  # Kibun's own CSV.
     for line, cells, problem in rows:
         # In a table of one column, an empty cell is all that marks a post without text.
-        if not (width == 1 and cells == [""]) and not any(as_text(cell).strip() for cell in cells):
+        if _is_empty(cells) and not (width == 1 and cells == [""]):
             continue
-        if width > 1 and header.line and _repeats(cells, header.cells):
+        if width > 1 and _repeats(cells, header.cells):
             continue
-        if len(cells) > width and filled(cells[width:]):
+        if len(cells) > width and not _is_empty(cells[width:]):
             if is_sheet:
                 findings.odd_row("cells beyond the last named column, which were left out", line)
             else:
                 problem = problem or f"more than the header's {width} cells (a text may lack its quotes)"
-        elif len(cells) < width:
-            if not is_sheet:
+        elif len(cells) < width and not is_sheet:
+            if len(cells) <= text_position:
+                problem = problem or "too few cells to hold the text"
+            else:
                 findings.odd_row(f"fewer than the header's {width} cells, the rest taken as empty", line)
-            cells = [*cells, *[None if is_sheet else ""] * (width - len(cells))]
-        if guarded:
-            cells = [unguard_formula(cell) if isinstance(cell, str) else cell for cell in cells]
-        yield Entry(line, dict(zip(names, cells, strict=False)), problem)
+        padded = chain(map(unguard_formula, cells) if guarded else cells, repeat(None if is_sheet else ""))
+        yield Entry(line, dict(zip(names, padded, strict=False)), problem)
+
+
+def _is_empty(cells: Sequence[Any]) -> bool:
+    return not any(map(str.strip, map(as_text, cells)))
 
 
 def _repeats(cells: Sequence[Any], header: Sequence[Any]) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from datetime import datetime
 
 from msgspec import structs
@@ -73,8 +74,8 @@ def _exact_id(written: str | None) -> str | None:
 
 
 def _row_key(row: Row, created_at: datetime | None) -> str:
-    # Formats differ in their line breaks, padding and fractions of a second, so none of those counts.
+    # Formats differ in their line breaks, padding, accents and fractions of a second, so none of those counts.
     second = int(created_at.timestamp()) if created_at else ""
     identity = f"{row.id or ''}\0{row.author or ''}\0{second}\0{' '.join(row.text.split())}"
-    identity = _CP932_TWIN.sub(lambda match: _CP932_TWINS[match[0]], identity)
+    identity = _CP932_TWIN.sub(lambda match: _CP932_TWINS[match[0]], unicodedata.normalize("NFC", identity))
     return f"row:{hashlib.blake2b(identity.encode(), digest_size=16).hexdigest()}"

@@ -61,7 +61,7 @@ class FileSource:
             return
         feeds = (Feed(self.name),)
         with open_tally() as tally:
-            for count, post in enumerate(self._posts(Findings(self.name)), 1):
+            for count, post in enumerate(self._posts(Findings(name_of(self._file))), 1):
                 # Rows before the cursor are counted too: a later copy's number depends on them.
                 key = _numbered(post.key, tally(int(post.key[-15:], 16))) if post.key.startswith("row:") else post.key
                 if count > done:

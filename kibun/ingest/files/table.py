@@ -1,6 +1,7 @@
 """A file of any format, as a stream of rows."""
 
 import logging
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ from kibun.records import as_text
 
 logger = logging.getLogger(__name__)
 
+_TOTALS = frozenset({"total", "totals", "grandtotal", "合計", "総計", "小計", "計"})
+
 
 class Row(Struct, frozen=True):
     line: int
@@ -34,11 +37,15 @@ class Row(Struct, frozen=True):
 
     def get(self, column: str | None) -> str:
         """A cell as trimmed text, whatever the format. Empty if the row lacks it."""
-        value = columns.value_at(self.cells, column)
-        # A spreadsheet or a data frame may hold a whole number as 3.0.
-        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-            return str(int(value))
-        return as_text(value).strip()
+        return _trimmed(self.cells, column)
+
+
+def _trimmed(cells: dict[str, Any], column: str | None) -> str:
+    if column is None:
+        return ""
+    text = as_text(columns.value_at(cells, column)).strip()
+    # A spreadsheet or a data frame may hold a whole number as 3.0.
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 class Table:
@@ -85,9 +92,10 @@ class Table:
             text = as_text(value)
             if problem := entry.problem or self._problem(entry, value, text):
                 self._findings.bad_row(problem, entry.line)
-            row = Row(entry.line, entry.cells, "" if problem else text, x_post=entry.x_post)
-            row_id, author = row.get(self.id_column) or None, row.get(self.author_column) or None
-            yield Row(row.line, row.cells, row.text, row_id, author, row.x_post), not (problem or entry.blank)
+            row_id = _trimmed(entry.cells, self.id_column) or None
+            author = unicodedata.normalize("NFC", _trimmed(entry.cells, self.author_column)) or None
+            row = Row(entry.line, entry.cells, "" if problem else text, row_id, author, entry.x_post)
+            yield row, not (problem or entry.blank)
 
     def _problem(self, entry: Entry, value: Any, text: str) -> str | None:
         if len(text) > MAX_POST_LENGTH:
@@ -96,6 +104,8 @@ class Table:
             return f"a list or object in {self.text_column!r}"
         if value is None and columns.value_at(entry.cells, self.text_column, missing=...) is ...:
             return f"no {self.text_column!r}"
+        if not text and columns.fold(as_text(next(iter(entry.cells.values()), None))[:20]) in _TOTALS:
+            return "totals in place of a post"
         return None
 
 
