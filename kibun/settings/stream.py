@@ -13,7 +13,7 @@ class StreamSettings(BaseModel):
     kafka_topic: _KafkaName = "kibun.posts"
     kafka_group: _KafkaName = "kibun"
     kafka_partitions: int = Field(default=8, ge=1)
-    kafka_retention_hours: int = Field(default=72, ge=1)
+    kafka_retention_hours: int = Field(default=72, ge=1, le=168)  # A replay must not outlast the tombstones.
     kafka_session_seconds: int = Field(default=20, ge=6, le=300)
 
     kafka_tls: bool = False

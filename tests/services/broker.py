@@ -8,8 +8,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from kafka import KafkaConsumer, TopicPartition
-
 from tests.services.server import MissingPartError, Server, free_port
 
 _POM = Path(__file__).with_name("pom.xml")
@@ -85,10 +83,3 @@ class Broker(Server):
             )
             fetched.rename(jars)
         return jars
-
-
-def unread_messages(address, topic, group):
-    """Count the messages in a topic that lie past the group's committed offsets."""
-    with KafkaConsumer(bootstrap_servers=address, group_id=group, enable_auto_commit=False) as consumer:
-        partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic)]
-        return sum(end - (consumer.committed(each) or 0) for each, end in consumer.end_offsets(partitions).items())

@@ -7,6 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import requests
+
 
 class MissingPartError(Exception):
     """A program that a server needs is not installed."""
@@ -15,6 +17,12 @@ class MissingPartError(Exception):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def get(port, path):
+    with requests.Session() as session:
+        session.trust_env = False
+        return session.get(f"http://127.0.0.1:{port}{path}", timeout=60)
 
 
 def wait_until(condition, what, seconds=120):
