@@ -53,6 +53,7 @@ def _edges_from(day: date, length: timedelta, zone: ZoneInfo) -> Iterator[dateti
     monthly = length == _CALENDAR["1mo"]
     if length > _DAY:
         day -= _DAY * (day.day - 1 if monthly else day.weekday())
+    last = datetime.min.replace(tzinfo=UTC)
     while True:
         following = (day + length).replace(day=1) if monthly else day + max(length, _DAY)
         if length >= _DAY:
@@ -61,5 +62,8 @@ def _edges_from(day: date, length: timedelta, zone: ZoneInfo) -> Iterator[dateti
             clock_times = (datetime.combine(day, time(), zone) + step * length for step in range(_DAY // length))
             # When the clocks go back, both of the repeated times begin a bucket.
             folds = (0, 1) if length <= timedelta(hours=1) else (0,)
-            yield from sorted({moment.replace(fold=fold).astimezone(UTC) for moment in clock_times for fold in folds})
+            edges = sorted({moment.replace(fold=fold).astimezone(UTC) for moment in clock_times for fold in folds})
+            # A skipped midnight falls on the day before.
+            yield from (edge for edge in edges if edge > last)
+            last = edges[-1]
         day = following

@@ -32,7 +32,7 @@ def sample_posts(database: Database, chosen: PostFilter, start: datetime, end: d
 
     edges, passed = [(start, 0)], 0
     for bucket, count in buckets:
-        if passed - edges[-1][1] >= total / _STRETCHES and from_millis(bucket) > edges[-1][0]:
+        if passed + count - edges[-1][1] > total / _STRETCHES and passed > edges[-1][1]:
             edges.append((from_millis(bucket), passed))
         passed += count
     posts = []

@@ -1,9 +1,11 @@
 """What the alert evaluator reads, and where it has got to in each topic. Times are UTC milliseconds."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, case, delete, exists, func, insert, null, select, update
+from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, func, insert, null, select, update
 
 from kibun.emotions import EMOTIONS
 from kibun.store.database import Database
@@ -17,17 +19,19 @@ from kibun.store.schema.posts import (
     models,
     post_topics,
     posts,
-    topics,
 )
+from kibun.store.topics import load_topics
 
 MINUTE, QUARTER = BUCKET_WIDTHS
-BEGINNING = -(2**62)
+BEGINNING = -(2**40) * QUARTER
 _TOLERATED_CHANGE = 0.1
 """Live posts are deleted all the time. Losing a few says too little to be worth evaluating the past again."""
+_BITS = [case((posts.c[name] >= models.c[f"{name}_threshold"], 1 << bit), else_=0) for bit, name in enumerate(EMOTIONS)]
+_SHOWN = case((posts.c.repost | posts.c[EMOTIONS[0]].is_(None), null()), else_=reduce(add, _BITS))
 
 
 class Tally(NamedTuple):
-    """One quarter hour of a topic, from the aggregates."""
+    """One minute of a topic, from the aggregates."""
 
     bucket: int
     posts: int
@@ -53,52 +57,67 @@ class Position(NamedTuple):
     head: str
 
 
+class _Watch(NamedTuple):
+    """What a topic's checkpoints were made from."""
+
+    query: str
+    filled: bool
+    feeds: list[int]
+
+
 def sync_watches(database: Database, now: int) -> list[int]:
     """Follow topics and feeds that were added, edited or removed, and return the ids of the topics to evaluate."""
     with database.read() as connection:
-        wanted, feed_ids, watched = _read_watches(connection)
-    if watched == {topic_id: (query, feed_ids) for topic_id, query in wanted.items()}:
+        wanted, watched = _read_watches(connection)
+    if wanted == watched:
         return list(wanted)
 
-    with database.write() as connection:
-        wanted, feed_ids, watched = _read_watches(connection)
-        for topic_id in sorted(watched.keys() - wanted.keys()):
+    with database.write_alone() as connection:
+        wanted, watched = _read_watches(connection)
+        for topic_id in watched.keys() - wanted.keys():
             for table in (alert_watches, alert_checkpoints, alerts):
                 connection.execute(delete(table).where(table.c.topic_id == topic_id))
-        for topic_id, query in wanted.items():
+        for topic_id, watch in wanted.items():
             if topic_id not in watched:
-                new = {"topic_id": topic_id, "query": query, "feeds": feed_ids, "since": now, "revision": 0, "head": ""}
-                connection.execute(database.insert(alert_watches).values(new).on_conflict_do_nothing())
-                continue
-            watch = update(alert_watches).where(alert_watches.c.topic_id == topic_id)
-            connection.execute(watch.values(feeds=feed_ids, revision=alert_watches.c.revision + 1, head=""))
-            own = alert_checkpoints.c.topic_id == topic_id
-            if watched[topic_id][0] != query:
-                connection.execute(watch.values(query=query, since=now))
-                connection.execute(delete(alert_checkpoints).where(own))
-                connection.execute(update(alerts).where(alerts.c.topic_id == topic_id).values(withdrawn=True))
-            elif set(watched[topic_id][1]) - set(feed_ids):
-                changed = alert_checkpoints.c.posts != _recount(aggregates.c.posts)
-                connection.execute(update(alert_checkpoints).where(own, changed).values(stale=True))
+                new = {"topic_id": topic_id, "since": now, "revision": 0, "head": "", **watch._asdict()}
+                connection.execute(insert(alert_watches).values(new))
+            elif watch != watched[topic_id]:
+                _rewatch(connection, topic_id, watched[topic_id], watch, now)
     return list(wanted)
 
 
-def _read_watches(connection: Connection) -> tuple[dict[int, str], list[int], dict[int, tuple[str, list[int]]]]:
-    # Tags break an alert down, and raise none of their own.
-    queries = connection.execute(select(topics.c.id, topics.c.query).where(topics.c.tagger == "").order_by(topics.c.id))
-    wanted = {ALL_TOPICS: "", **{row.id: row.query for row in queries}}
+def _rewatch(connection: Connection, topic_id: int, old: _Watch, new: _Watch, now: int) -> None:
+    watch = update(alert_watches).where(alert_watches.c.topic_id == topic_id)
+    connection.execute(watch.values(revision=alert_watches.c.revision + 1, head="", **new._asdict()))
+    own = alert_checkpoints.c.topic_id == topic_id
+    if old.query != new.query:
+        connection.execute(watch.values(since=now))
+        connection.execute(update(alerts).where(alerts.c.topic_id == topic_id).values(withdrawn=True))
+    if (old.query, old.filled) != (new.query, new.filled):
+        connection.execute(delete(alert_checkpoints).where(own))
+    elif set(old.feeds) - set(new.feeds):
+        changed = alert_checkpoints.c.posts != _recount(aggregates.c.posts)
+        connection.execute(update(alert_checkpoints).where(own, changed).values(stale=True))
+
+
+def _read_watches(connection: Connection) -> tuple[dict[int, _Watch], dict[int, _Watch]]:
     feed_ids = list(connection.scalars(select(feeds.c.id).order_by(feeds.c.id)))
-    return wanted, feed_ids, {row.topic_id: (row.query, row.feeds) for row in connection.execute(select(alert_watches))}
+    wanted = {ALL_TOPICS: _Watch("", True, feed_ids)}
+    # Tags break an alert down, and raise none of their own.
+    wanted |= {each.id: _Watch(each.query, each.filled, feed_ids) for each in load_topics(connection) if each.query}
+    watched = connection.execute(select(alert_watches))
+    return wanted, {row.topic_id: _Watch(row.query, row.filled, row.feeds) for row in watched}
 
 
-def _series(topic_id: int | ColumnElement[int], width: int) -> ColumnElement[bool]:
+def _series(topic_id: int | ColumnElement[int], width: int | ColumnElement[int]) -> ColumnElement[bool]:
     return and_(aggregates.c.feed_id == ALL_FEEDS, aggregates.c.topic_id == topic_id, aggregates.c.width == width)
 
 
 def _recount(value: ColumnElement[int]) -> ColumnElement[int]:
-    within = aggregates.c.bucket >= alert_checkpoints.c.since, aggregates.c.bucket < alert_checkpoints.c.until
-    total = select(func.coalesce(func.sum(value), 0)).where(_series(alert_checkpoints.c.topic_id, QUARTER), *within)
-    return total.scalar_subquery()
+    saved = alert_checkpoints.c
+    width = case((and_(saved.since % QUARTER == 0, saved.until % QUARTER == 0), QUARTER), else_=MINUTE)
+    within = aggregates.c.bucket >= saved.since, aggregates.c.bucket < saved.until
+    return select(func.coalesce(func.sum(value), 0)).where(_series(saved.topic_id, width), *within).scalar_subquery()
 
 
 def first_outdated(database: Database, topic_id: int) -> int | None:
@@ -118,7 +137,7 @@ def first_outdated(database: Database, topic_id: int) -> int | None:
 
 def newest_minute(database: Database) -> int | None:
     """Return the posts' clock: the start of the minute of the newest post."""
-    query = select(aggregates.c.bucket).where(_series(ALL_TOPICS, MINUTE), aggregates.c.posts > 0)
+    query = select(aggregates.c.bucket).where(_series(ALL_TOPICS, MINUTE))
     with database.read() as connection:
         return connection.scalar(query.order_by(aggregates.c.bucket.desc()).limit(1))
 
@@ -136,11 +155,11 @@ def load_position(database: Database, topic_id: int, at: int | None) -> Position
 
 
 def read_tallies(database: Database, topic_id: int, start: int, limit: int) -> list[Tally]:
-    """Return the first `limit` quarter hours from `start` that hold posts."""
+    """Return the first `limit` minutes from `start` that hold posts."""
     total, bucket = func.sum(aggregates.c.posts), aggregates.c.bucket
     query = (
         select(bucket, total, func.sum(aggregates.c.posts * aggregates.c.model_id))
-        .where(_series(topic_id, QUARTER), bucket >= start, aggregates.c.posts > 0)
+        .where(_series(topic_id, MINUTE), bucket >= start)
         .group_by(bucket)
         .order_by(bucket)
         .limit(limit)
@@ -149,22 +168,17 @@ def read_tallies(database: Database, topic_id: int, start: int, limit: int) -> l
         return [Tally(*map(int, row)) for row in connection.execute(query).all()]
 
 
-def read_votes(database: Database, topic_id: int, start: int, end: int) -> Iterator[Sequence[Row[Any]]]:
+def read_votes(database: Database, topic_id: int, start: int, end: int) -> Iterator[Sequence[Sequence[Any]]]:
     """Yield, in batches, the arguments of `Detector.observe` for a topic's posts, leaving out muted authors.
 
     Posts of one instant are ordered by key, which does not depend on the order in which they arrived.
     """
-    bits = (
-        case((posts.c[emotion] >= models.c[f"{emotion}_threshold"], 1 << bit), else_=0)
-        for bit, emotion in enumerate(EMOTIONS)
-    )
-    shown = case((posts.c.repost | posts.c[EMOTIONS[0]].is_(None), null()), else_=sum(bits, start=0))
     source, time = posts.join(models, models.c.id == posts.c.model_id), posts.c.created_at
     if topic_id != ALL_TOPICS:
         source = source.join(post_topics, and_(post_topics.c.post_id == posts.c.id, post_topics.c.topic_id == topic_id))
         time = post_topics.c.created_at
     query = (
-        select(time, posts.c.author, shown, posts.c.model_id, posts.c.fingerprint)
+        select(time, posts.c.author, _SHOWN, posts.c.model_id, posts.c.fingerprint)
         .select_from(source)
         .where(time >= start, time < end, posts.c.dated, posts.c.fair)
         .where(~exists().where(muted_authors.c.author == posts.c.author))

@@ -12,10 +12,13 @@ from kibun.emotions import EMOTIONS
 MINUTE = 60_000
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+SLOT = 2 * HOUR
+"""Shares have one factor for each such part of the day."""
 
 # Everyday talk, in the order of EMOTIONS. It is worth so few votes that a topic's own posts soon outweigh it.
 _PRIOR_SHARES = (0.3, 0.12, 0.25, 0.15, 0.06, 0.08, 0.09, 0.1)
-_PRIOR_VOTES = 12.0
+_PRIOR_VOTES = 10.0
+_DOUBTED_VOTES = 4.0
 _PRIOR_SPREAD = 0.06
 _SHARE_RANGE = 0.01, 0.9
 _SPREAD_RANGE = 0.01, 1.0
@@ -25,9 +28,10 @@ _MIN_MEMORY = 600.0
 """In votes. A quiet topic remembers for longer than the half-life, or it would know nothing."""
 _MAX_BLOCK_VOTES = 200.0
 """Votes of one hour are not independent, so a busy hour is never worth more than this many."""
-_SLOTS = 12
+_PACE_HALF_LIFE = 7 * DAY
 _SLOT_MEMORY = 2000.0
-_SLOT_PRIOR_HITS = 5.0
+_SLOT_PRIOR_HITS = 10.0
+_RHYTHM_AFTER_VOTES = 100.0
 _MAX_SLOT_SURPRISE = 3.0
 
 _DAILY_MEMORY = 0.85
@@ -41,11 +45,11 @@ def _clamp(value: float, low: float, high: float) -> float:
 
 
 def _by_slot() -> list[list[float]]:
-    return [[0.0] * len(EMOTIONS) for _ in range(_SLOTS)]
+    return [[0.0] * len(EMOTIONS) for _ in range(DAY // SLOT)]
 
 
 def _slot(at: int) -> int:
-    return at % DAY * _SLOTS // DAY
+    return at % DAY // SLOT
 
 
 class Shares(Struct):
@@ -58,6 +62,13 @@ class Shares(Struct):
     """Variance of the log odds from block to block, beyond what chance gives."""
     seen: list[list[float]] = field(default_factory=_by_slot)
     due: list[list[float]] = field(default_factory=_by_slot)
+    paced_votes: float = 0.0
+    paced_time: float = 0.0
+
+    @property
+    def pace(self) -> float:
+        """The usual votes a millisecond."""
+        return (self.paced_votes + 1) / (self.paced_time + 10 * MINUTE)
 
     def expected(self, at: int) -> list[float]:
         factors = self._factors(_slot(at))
@@ -69,8 +80,8 @@ class Shares(Struct):
         return odds / (1 + odds)
 
     def doubt(self) -> None:
-        """Keep the level as a starting point, but let a few votes move it: the model that scores them has changed."""
-        self.weight = _PRIOR_VOTES
+        """Keep the level as a starting point, but let a few votes move it."""
+        self.weight = _DOUBTED_VOTES
 
     def learn_level(self, at: int, duration: int, votes: int, hits: list[int]) -> None:
         """Learn from a block of votes that began at `at`."""
@@ -87,13 +98,22 @@ class Shares(Struct):
             self.spread[emotion] = _clamp(spread, *_SPREAD_RANGE)
             self.level[emotion] += step * (observed / factor - self.level[emotion])
         self.weight = kept + weight
+        fading = 0.5 ** (duration / _PACE_HALF_LIFE)
+        self.paced_votes, self.paced_time = fading * self.paced_votes + votes, fading * self.paced_time + duration
 
-    def learn_rhythm(self, at: int, votes: int, hits: list[int]) -> None:
-        """Learn the time of day's factor. One incident barely moves it; a rise at the same time each day does."""
-        weight, slot = _worth(votes), _slot(at)
+    def learn_rhythm(self, at: int, votes: int, hits: list[int], usual_votes: float | None) -> None:
+        """Learn the time of day's factor. One incident barely moves it; a rise at the same time each day does.
+
+        During an incident, `usual_votes` is how many votes the block would have held without it.
+        """
+        if self.weight < _RHYTHM_AFTER_VOTES:
+            return
+        weight, slot = _worth(votes if usual_votes is None else min(votes, _MAX_SLOT_SURPRISE * usual_votes)), _slot(at)
         kept, seen, due = exp(-weight / _SLOT_MEMORY), self.seen[slot], self.due[slot]
         for emotion, share in enumerate(self.expected(at)):
-            observed = min(hits[emotion] / votes, _MAX_SLOT_SURPRISE * share + 1 / votes)
+            # An incident crowds other emotions out, and their return would look like a rise.
+            lowest = 0.0 if usual_votes is None else share
+            observed = _clamp(hits[emotion] / votes, lowest, _MAX_SLOT_SURPRISE * share + 1 / votes)
             seen[emotion] = kept * seen[emotion] + weight * observed
             due[emotion] = kept * due[emotion] + weight * self.level[emotion]
 
@@ -102,7 +122,7 @@ class Shares(Struct):
         return [(seen + _SLOT_PRIOR_HITS) / (due + _SLOT_PRIOR_HITS) for seen, due in pairs]
 
 
-def _worth(votes: int) -> float:
+def _worth(votes: float) -> float:
     return votes / (1 + votes / _MAX_BLOCK_VOTES)
 
 
@@ -141,13 +161,25 @@ class Volume(Struct):
         self.counts[slot] = kept * self.counts[slot] + observed
         self.hours[slot] = kept * self.hours[slot] + covered
 
-    def is_outage(self, start: int, end: int) -> bool:
-        """Whether a silence is too long to be chance. Missing is not zero, so it must not lower the baseline."""
-        if end - start > 3 * DAY:
-            return True
+    def learn_silence(self, first: int, end: int) -> None:
+        """Learn from whole hours in which nobody posted."""
+        counts, hours = self.counts, self.hours
+        for hour in range(first, min(end, first + 24)):
+            kept, slot = _DAILY_MEMORY ** ((end - hour + 23) // 24), hour % 24
+            counts[slot] *= kept
+            hours[slot] = kept * hours[slot] + (1 - kept) / (1 - _DAILY_MEMORY)
+
+    def is_outage(self, start: int, end: int, last_count: int) -> bool:
+        """Whether a silence is too long to be chance. Missing is not zero, so it must not lower the baseline.
+
+        Hours of the day not yet seen are taken to be a good deal quieter than the last, which had `last_count`.
+        """
+        if end - start >= DAY and (seen := sum(self.hours)):
+            return sum(self.counts) / seen * (end - start) / HOUR > _MISSING_POSTS
         due = 0.0
-        for hour in range(start // HOUR, end // HOUR + 1):
-            if self.hours[hour % 24]:
-                silent = min(end, (hour + 1) * HOUR) - max(start, hour * HOUR)
-                due += self.counts[hour % 24] / self.hours[hour % 24] * silent / HOUR
+        while start < end and due <= _MISSING_POSTS:
+            slot, until = start // HOUR % 24, start - start % HOUR + HOUR
+            rate = self.counts[slot] / self.hours[slot] if self.hours[slot] else last_count / 4
+            due += rate * ((until if until < end else end) - start) / HOUR
+            start = until
         return due > _MISSING_POSTS

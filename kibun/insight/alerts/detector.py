@@ -11,15 +11,19 @@ from zlib import crc32
 from msgspec import Struct, field
 
 from kibun.emotions import EMOTIONS
-from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE, Shares
+from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE, SLOT, Shares
 from kibun.insight.alerts.incident import HOSTILE, VOLUME, Incident, family
 from kibun.insight.alerts.surge import Surge
 
 _ODDS_RATIO = 8.0
 """The rise tested for. Evidence starts to build at about three times the ordinary odds."""
 _GAIN = log(_ODDS_RATIO)
-_THRESHOLD_OFFSET = -2.0
-_MIN_THRESHOLD = 6.0
+_THRESHOLD_OFFSET = -0.5
+_MIN_THRESHOLD = 7.5
+_MARGINS = [0.0 if emotion in HOSTILE else 2.5 for emotion in EMOTIONS]
+"""Added to the threshold. There are six other emotions to raise a false alert, and less hurry over them."""
+_YOUTH, _YOUTH_MARGIN = 12 * HOUR, 3.0
+"""A baseline younger than this may simply be wrong, so more evidence is asked for."""
 _BURST = 5_000
 """A crowd reacts as one for this many milliseconds, so each vote usual in that time raises the threshold by one."""
 _MAX_BURST_VOTES = 30.0
@@ -27,8 +31,11 @@ _MIN_AUTHORS = 5
 _AUTHORS_KEPT = 100
 _TEXTS_KEPT = 20
 _VOTE_WINDOW = 5 * MINUTE
-_MIN_BLOCK_VOTES = 10
-_PACE_HALF_LIFE = 7 * DAY
+_MAX_VOTERS = 2000
+_MIN_BLOCK_VOTES = 20
+_MAX_WAIT = HOUR
+_FORGET_AFTER = 14 * DAY
+"""After so long a silence, the posts may well come from another source, with other habits."""
 _MODEL_MEMORY = 100
 """In votes. Consumers swap models at slightly different moments, which is one change and not many."""
 
@@ -36,7 +43,7 @@ _OPENING_VOTES = 60
 _HOLD = 3 * HOUR
 _REVIEW_VOTES = 20
 _MAX_SILENCE = DAY
-_MAX_FREEZE = 2 * DAY
+_MAX_SHIELD = 2 * DAY
 """After this long, an incident is the new normal and the baseline learns it."""
 
 _SHOWN = [tuple(index for index in range(len(EMOTIONS)) if mask >> index & 1) for mask in range(1 << len(EMOTIONS))]
@@ -67,6 +74,7 @@ class Detector(Struct):
     """Votes so far that showed each emotion, then all votes."""
     runs: list[Run | None] = field(default_factory=lambda: [None] * len(EMOTIONS))
     born_at: int | None = None
+    """When the baseline's history began. By default, at the first post."""
     window: int = 0
     voters: set[int] = field(default_factory=set)
     models: dict[int, int] = field(default_factory=dict)
@@ -78,11 +86,10 @@ class Detector(Struct):
     block_at: int = 0
     block_from: list[int] = field(default_factory=list)
     block_votes: int = 0
-    paced_votes: float = 0.0
-    paced_time: float = 0.0
+    reset_at: int = 0
     ceilings: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
-    threshold: float = _MIN_THRESHOLD
+    thresholds: list[float] = field(default_factory=list)
 
     def observe(self, at: int, author: str | None, shown: int | None, model: int, text: int | None) -> None:
         """Count the next post in time order.
@@ -90,14 +97,17 @@ class Detector(Struct):
         `shown` has one bit for each of EMOTIONS, or is None for a post that counts towards volume alone. `text` is
         the fingerprint that copies share. Only a checksum of the author is kept.
         """
-        if self.born_at is None:
-            self.born_at = at
+        if not self.block_from:
+            self.born_at = at if self.born_at is None else self.born_at
             self._begin_block(at)
         if self.review_at is not None and at >= self.review_at:
             self._review(at)
-        if at // _VOTE_WINDOW != self.window:
+        if at // _VOTE_WINDOW != self.window or len(self.voters) >= _MAX_VOTERS:
             self.window = at // _VOTE_WINDOW
             self.voters.clear()
+            if self.surge.last_at is not None and at - self.surge.last_at > _FORGET_AFTER:
+                self.surge, self.shares.paced_votes, self.shares.paced_time = Surge(), 0.0, 0.0
+                self._start_afresh(at)
         voter = None if author is None else crc32(author.encode())
         if voter is not None:
             if voter in self.voters:
@@ -134,6 +144,8 @@ class Detector(Struct):
         in_block = votes - self.block_from[-1]
         if in_block >= self.block_votes or (at // HOUR != self.block_at // HOUR and in_block >= _MIN_BLOCK_VOTES):
             self._end_block(at)
+        if at >= self.reset_at:
+            self._set_test(at)
 
         for emotion in shown:
             run = self._settle(emotion)
@@ -142,13 +154,13 @@ class Detector(Struct):
         full = []
         for emotion in shown:
             run = runs[emotion] = runs[emotion] or Run(at, counts.copy(), votes)
-            run.evidence = min(run.evidence + _GAIN - self.losses[emotion], self.threshold)
+            run.evidence = min(run.evidence + _GAIN - self.losses[emotion], self.thresholds[emotion])
             run.settled = votes + 1
             run.authors.append(voter)
             run.texts.append(text)
             if len(run.texts) > _TEXTS_KEPT:
                 del run.authors[:-_AUTHORS_KEPT], run.texts[0]
-            if run.evidence == self.threshold and len(run.authors) >= _MIN_AUTHORS:
+            if run.evidence == self.thresholds[emotion] and len(run.authors) >= _MIN_AUTHORS:
                 full.append((emotion, run))
         for emotion in shown:
             counts[emotion] += 1
@@ -167,30 +179,52 @@ class Detector(Struct):
 
     def _change_model(self, at: int) -> None:
         self.models = {model: vote for model, vote in self.models.items() if self.counts[-1] - vote < _MODEL_MEMORY}
+        self.born_at = at
+        self._start_afresh(at)
+
+    def _start_afresh(self, at: int) -> None:
         self.shares.doubt()
         self.runs[:] = [None] * len(EMOTIONS)
         self._begin_block(at)
 
     def _end_block(self, at: int) -> None:
+        incidents = self._open()
+        if not incidents and self._too_soon(at):
+            return
         *hits, votes = (now - then for now, then in zip(self.counts, self.block_from, strict=True))
         duration = at - self.block_at
-        if not any(self._freezes(incident, at) for incident in self._open()):
+        # The level is shielded from an incident, but for no longer than the history that went before it.
+        if all(at - each.started_at >= min(_MAX_SHIELD, self._age(each.started_at)) for each in incidents):
             self.shares.learn_level(self.block_at, duration, votes, hits)
-            kept = 0.5 ** (duration / _PACE_HALF_LIFE)
-            self.paced_votes, self.paced_time = kept * self.paced_votes + votes, kept * self.paced_time + duration
-        self.shares.learn_rhythm(self.block_at, votes, hits)
-        for emotion in range(len(EMOTIONS)):
-            self._settle(emotion)
+        self.shares.learn_rhythm(
+            self.surge.last_at or at, votes, hits, self.shares.pace * duration if incidents else None
+        )
         self._begin_block(at)
 
-    def _freezes(self, incident: Incident, at: int) -> bool:
-        """A baseline is shielded from an incident, but for no longer than it took to learn."""
-        return at - incident.started_at < min(_MAX_FREEZE, incident.started_at - (self.born_at or 0))
+    def _too_soon(self, at: int) -> bool:
+        """A slight baseline would swallow a rise before its evidence was in full. Only a new one may not wait."""
+        wait = min(_MAX_WAIT, self._age(at) // 12)
+        runs = map(self._settle, range(len(EMOTIONS)))
+        return at - self.block_at < wait // 3 or any(
+            run and run.evidence > _GAIN and at - run.started_at < wait for run in runs
+        )
+
+    def _age(self, at: int) -> int:
+        return at - (self.born_at or 0)
 
     def _begin_block(self, at: int) -> None:
         self.block_at, self.block_from = at, self.counts.copy()
         # Blocks are short while little is known, so that a topic that is always angry is soon seen to be so.
-        self.block_votes = int(self.shares.weight / 4)
+        self.block_votes = int(self.shares.weight / 4) + 1
+        for incident in self._open():
+            if self.counts[-1] < incident.opening_until:
+                self.block_votes = min(self.block_votes, incident.opening_until - self.counts[-1])
+        self._set_test(at)
+
+    def _set_test(self, at: int) -> None:
+        for emotion in range(len(EMOTIONS)):
+            self._settle(emotion)
+        self.reset_at = at - at % SLOT + SLOT
         expected = self.shares.expected(at)
         self.ceilings = [self.shares.ceiling(emotion, share) for emotion, share in enumerate(expected)]
         nulls = self.ceilings.copy()
@@ -200,14 +234,13 @@ class Detector(Struct):
                 for emotion, share in enumerate(incident.shares(self.counts)):
                     if EMOTIONS[emotion] not in HOSTILE and EMOTIONS[emotion] != incident.emotion:
                         nulls[emotion] = max(nulls[emotion], self.shares.ceiling(emotion, min(max(share, 0.01), 0.9)))
-            elif self.counts[-1] < incident.opening_until:
-                self.block_votes = min(self.block_votes, incident.opening_until - self.counts[-1])
         self.losses = [log(1 + (_ODDS_RATIO - 1) * share) for share in nulls]
 
         # Each vote is a chance of a false alert, so the threshold grows with the votes in a month.
-        pace = (self.paced_votes + 1) / (self.paced_time + 10 * MINUTE)
+        pace = self.shares.pace
         threshold = log(pace * 30 * DAY) + _THRESHOLD_OFFSET + min(pace * _BURST, _MAX_BURST_VOTES)
-        self.threshold = max(threshold, _MIN_THRESHOLD)
+        threshold = max(threshold, _MIN_THRESHOLD) + _YOUTH_MARGIN * max(0.0, 1 - self._age(at) / _YOUTH)
+        self.thresholds = [threshold + margin for margin in _MARGINS]
 
     def _signal(self, at: int, emotion: str, run: Run) -> None:
         incident = self._owner(at, emotion)
@@ -216,12 +249,10 @@ class Detector(Struct):
         if incident.emotion == VOLUME:
             incident.counted_from, incident.opening_until = run.counted_from, self.counts[-1] + _OPENING_VOTES
             self.block_votes = min(self.block_votes, incident.opening_until - self.block_from[-1])
-        opening = self.counts[-1] < incident.opening_until
-        if opening or emotion not in incident.signals:
-            incident.signals.setdefault(emotion, at)
-            incident.choose_emotion(self.counts)
+        incident.signals.setdefault(emotion, at)
+        incident.choose_emotion(self.counts)
         if family(emotion) == family(incident.emotion):
-            if opening or incident.copies:
+            if self.counts[-1] < incident.opening_until or incident.copies:
                 incident.copies = run.is_copies()
             self._extend(incident, at)
 

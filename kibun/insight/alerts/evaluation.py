@@ -5,12 +5,15 @@ come to disagree, because posts arrived late, were imported or were removed, eva
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 import msgspec
 
 from kibun import clock
 from kibun.emotions import EMOTIONS
+from kibun.insight.alerts.baseline import DAY
 from kibun.insight.alerts.detector import Detector
 from kibun.insight.alerts.incident import VOLUME, Incident, family
 from kibun.store.alerts import Finding, load_findings, save_findings
@@ -27,11 +30,12 @@ from kibun.store.checkpoints import (
     sync_watches,
 )
 from kibun.store.database import Database
+from kibun.store.posts import ALL_TOPICS
 
 CHECKPOINT_POSTS = 1000
 SLICE_POSTS = 30_000
 """The work between two commits, so that mending a long past never keeps new posts waiting."""
-_SLICE_QUARTERS = 5000
+_SLICE_MINUTES = 10_000
 _END_OF_TIME = 2**62
 
 
@@ -64,14 +68,16 @@ def evaluate(database: Database, topic_id: int, at: int | None = None) -> Step:
         return Step(0, None)
     newest = newest_minute(database) or 0
     # Tallies are read before posts, so a post stored in between shows later as a difference and is never missed.
-    tallies = read_tallies(database, topic_id, position.start, _SLICE_QUARTERS)
-    checkpoints, rest = _plan(position.start, tallies, newest)
-    head = None if rest is None else f"{position.start} {newest // QUARTER} {hash(tuple(tallies))}"
-    if at is None and head == position.head:
+    tallies = read_tallies(database, topic_id, position.start, _SLICE_MINUTES)
+    checkpoints, rest = _plan(position.start, tallies)
+    born_at = _watched_from(database, tallies[0].bucket) if tallies and not position.state else None
+    last = checkpoints[-1].until if checkpoints else position.start
+    head = None if rest is None else f"{last} {newest // QUARTER} {crc32(msgspec.json.encode(rest))}"
+    if at is None and not checkpoints and head == position.head:
         return Step(0, None)
 
-    detector = msgspec.json.decode(position.state, type=Detector) if position.state else Detector()
-    end = checkpoints[-1].until if rest is None else _END_OF_TIME
+    detector = msgspec.json.decode(position.state, type=Detector) if position.state else Detector(born_at=born_at)
+    end = last if rest is None else _END_OF_TIME
     incidents = _run(database, topic_id, detector, position.start, end, checkpoints)
     if rest is not None:
         detector.advance(newest)
@@ -85,21 +91,31 @@ def evaluate(database: Database, topic_id: int, at: int | None = None) -> Step:
         known, new = _match(findings, stored)
         gone = [key for key, old in stored.items() if key not in known and position.start <= old.fired_at < end]
         save_findings(connection, topic_id, known, new, gone)
-    return Step(sum(checkpoint.posts for checkpoint in checkpoints) + (rest or 0), end if rest is None else None)
+    return Step(sum(part.posts for part in [*checkpoints, *(rest or ())]), end if rest is None else None)
 
 
-def _plan(start: int, tallies: list[Tally], newest: int) -> tuple[list[Saved], int | None]:
-    """Place a slice's checkpoints, and count the posts after them: None if the slice ends at a checkpoint."""
+def _watched_from(database: Database, first_bucket: int) -> int | None:
+    """A topic that was silent while the feed flowed does have a history: of nobody talking about it."""
+    before = read_tallies(database, ALL_TOPICS, first_bucket - DAY, 1)
+    return before[0].bucket if before and before[0].bucket < first_bucket else None
+
+
+def _plan(start: int, tallies: list[Tally]) -> tuple[list[Saved], list[Tally] | None]:
+    """Place a slice's checkpoints, and return the tallies after them: None if the slice ends at a checkpoint."""
     checkpoints: list[Saved] = []
     total = posts = model_sum = 0
-    for tally in tallies:
-        posts, model_sum, until = posts + tally.posts, model_sum + tally.model_sum, tally.bucket + QUARTER
-        if posts >= CHECKPOINT_POSTS and until <= newest:
+    for tally, following in pairwise(tallies):
+        posts, model_sum = posts + tally.posts, model_sum + tally.model_sum
+        # Whole quarter hours are quicker to recount, so only a very busy topic is cut between them.
+        until = following.bucket if posts >= 10 * CHECKPOINT_POSTS else following.bucket // QUARTER * QUARTER
+        if posts >= CHECKPOINT_POSTS and until > tally.bucket:
             checkpoints.append(Saved(start, until, posts, model_sum, b""))
             start, total, posts, model_sum = until, total + posts, 0, 0
             if total >= SLICE_POSTS:
                 return checkpoints, None
-    return checkpoints, None if len(tallies) == _SLICE_QUARTERS and checkpoints else posts
+    if len(tallies) == _SLICE_MINUTES:
+        return checkpoints, None
+    return checkpoints, [tally for tally in tallies if tally.bucket >= start]
 
 
 def _run(

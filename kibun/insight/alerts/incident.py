@@ -41,10 +41,13 @@ class Incident(Struct):
         return [(now - then) / votes for now, then in zip(counts[:-1], self.counted_from, strict=False)]
 
     def choose_emotion(self, counts: list[int]) -> None:
-        """Name the incident after the signalled emotion whose share rose most."""
+        """Name the incident after the signalled emotion whose share rose most. After the opening, its story is set."""
         rises = zip(EMOTIONS, self.shares(counts), self.baseline, strict=True)
-        signalled = [(share - usual, emotion) for emotion, share, usual in rises if emotion in self.signals]
-        self.emotion = max(signalled)[1] if signalled else VOLUME
+        self.emotion = max(
+            (share - usual, emotion)
+            for emotion, share, usual in rises
+            if emotion in self.signals and (counts[-1] < self.opening_until or family(emotion) == family(self.emotion))
+        )[1]
 
 
 def family(signal: str) -> str:

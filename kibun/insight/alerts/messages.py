@@ -31,6 +31,7 @@ _PHRASES = {
     "late": ("Late by {minutes} min. ", "【{minutes}分遅れ】"),
     "when": ("Alert {id}, fired {fired}, began {started}", "アラート {id}・検知 {fired}・開始 {started}"),
     "share": ("{focus} of {posts} posts", "{posts}件中{focus}件"),
+    "sample": ("{focus} of a sample of {posts} posts", "標本{posts}件中{focus}件"),
     "authors": (
         "{authors} authors; the top {top} wrote {share:.0%}",
         "投稿者{authors}人・上位{top}人の割合 {share:.0%}",
@@ -87,7 +88,7 @@ def alert_message(alert: Alert, explanation: Explanation, settings: Settings, no
     lines = [
         title + (_say(settings, "copies") if alert.copies else ""),
         _say(settings, "when", id=alert.id, fired=fired, started=started),
-        _say(settings, "share", focus=explanation.focus, posts=explanation.posts),
+        _say(settings, "sample" if explanation.sampled else "share", focus=explanation.focus, posts=explanation.posts),
     ]
     if explanation.authors:
         share = explanation.top_authors_share

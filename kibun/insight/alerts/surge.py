@@ -59,15 +59,14 @@ class Surge(Struct):
 
     def _pass_time(self, start: int, end: int) -> None:
         """Learn from the hours that ended in a silence, and set the test for the hour that follows it."""
-        outage = self.baseline.is_outage(start, end)
+        outage = self.baseline.is_outage(start, end, self.count)
         first, last = start // HOUR, end // HOUR
         if first == last:
             self.missed += (end - start) * outage
             return
         self.baseline.learn(first, self.count, 1 - (self.missed + (HOUR - start % HOUR) * outage) / HOUR)
         if not outage:
-            for hour in range(first + 1, last):
-                self.baseline.learn(hour, 0, 1.0)
+            self.baseline.learn_silence(first + 1, last)
         self.count, self.missed = 0, end % HOUR * outage
 
         expected = self.baseline.expected(last)

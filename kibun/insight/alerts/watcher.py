@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from kibun import clock
@@ -22,8 +23,21 @@ logger = logging.getLogger(__name__)
 LEASE_DURATION = timedelta(seconds=30)
 _LIVE_HORIZON = timedelta(days=3)
 _FILE_HORIZON = timedelta(hours=1)
-_MENDING_SHARE = 0.1
-"""The most of its time that a daemon spends on checking and mending the past."""
+_CPU_SHARE = 0.1
+_FREE_SECONDS = 0.2
+
+
+class _Allowance:
+    """Spaces out a job that has grown costly, so that it takes only a small share of a core from scoring."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def spend(self, job: Callable[[], None]) -> None:
+        if time.monotonic() >= self._due:
+            began = time.thread_time()
+            job()
+            self._due = time.monotonic() + (time.thread_time() - began - _FREE_SECONDS) / _CPU_SHARE
 
 
 class Watcher:
@@ -33,7 +47,7 @@ class Watcher:
         self._database = database
         self._settings = settings
         self._lease = Lease(database, "alerts", LEASE_DURATION)
-        self._mend_at = 0.0
+        self._present, self._past = _Allowance(), _Allowance()
 
     def tick(self, now: datetime | None = None) -> bool:
         """Do what is due, and return whether this watcher holds the lease.
@@ -44,9 +58,8 @@ class Watcher:
         if not self._lease.acquire(now):
             return False
         topic_ids = sync_watches(self._database, clock.to_millis(now or clock.now()))
-        for topic_id in topic_ids:
-            evaluate(self._database, topic_id)
-        self._mend(topic_ids)
+        self._present.spend(lambda: self._follow(topic_ids))
+        self._past.spend(lambda: self._mend(topic_ids))
         self._queue_alerts(now or clock.now())
         self._queue_stalls(now or clock.now())
         send_due(self._database, self._settings, now or clock.now())
@@ -56,14 +69,14 @@ class Watcher:
         """Hand the lease over at once, rather than when it expires."""
         self._lease.release()
 
+    def _follow(self, topic_ids: list[int]) -> None:
+        for topic_id in topic_ids:
+            evaluate(self._database, topic_id)
+
     def _mend(self, topic_ids: list[int]) -> None:
-        if time.monotonic() < self._mend_at:
-            return
-        began = time.thread_time()
         for topic_id in topic_ids:
             if (at := first_outdated(self._database, topic_id)) is not None:
                 evaluate(self._database, topic_id, at)
-        self._mend_at = time.monotonic() + (time.thread_time() - began) / _MENDING_SHARE
 
     def _queue_alerts(self, now: datetime) -> None:
         for alert, notified, watched_since, live in outbox.recent_alerts(self._database, now - _LIVE_HORIZON):

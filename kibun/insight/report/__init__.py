@@ -17,7 +17,7 @@ from kibun.insight.intervals import choose_interval
 from kibun.insight.palette import COLOURS, VOLUME_COLOUR
 from kibun.insight.report.chart import draw_chart
 from kibun.insight.report.phrases import say
-from kibun.insight.series import compare_mood, series_records, span_of, summarize
+from kibun.insight.series import Record, compare_mood, series_records, span_of, summarize
 from kibun.store.database import Database
 from kibun.store.feeds import list_feeds
 from kibun.store.models import scoring_models
@@ -115,7 +115,7 @@ def _render(
     )
 
 
-def _without_nan(rows: list[dict[str, object]]) -> list[dict[str, object]]:
+def _without_nan(rows: list[Record]) -> list[Record]:
     return [{name: None if value != value else value for name, value in row.items()} for row in rows]
 
 

@@ -29,6 +29,7 @@ alert_watches = Table(
     metadata,
     Column("topic_id", Integer, primary_key=True, autoincrement=False),
     Column("query", Text, nullable=False),
+    Column("filled", Boolean, nullable=False),
     Column("feeds", JSON, nullable=False, doc="The ids of the feeds last seen, to notice a removal."),
     Column("since", Millis, nullable=False, doc="When this query was first watched. Earlier alerts notify nobody."),
     Column("revision", BigInteger, nullable=False),
