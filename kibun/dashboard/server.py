@@ -16,7 +16,7 @@ from kibun.dashboard.access import accepted_hosts, local_address
 from kibun.errors import KibunError
 from kibun.settings import Settings
 
-MAX_UPLOAD_MEGABYTES = 200
+_MAX_UPLOAD_MEGABYTES = 50
 
 _FOLDER = Path(__file__).parent
 # Given as flags, which outrank any Streamlit settings that the user keeps for other apps.
@@ -36,7 +36,7 @@ _OPTIONS = {
     "server.enableXsrfProtection": "true",
     "server.fileWatcherType": "none",
     "server.headless": "true",
-    "server.maxUploadSize": MAX_UPLOAD_MEGABYTES,
+    "server.maxUploadSize": _MAX_UPLOAD_MEGABYTES,
     "theme.base": _FOLDER / "theme.toml",
 }
 

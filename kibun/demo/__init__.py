@@ -1,1 +1,6 @@
-"""An invented story, replayed through the real pipeline."""
+"""The demo: an invented story, replayed through the real pipeline."""
+
+from kibun.events import Feed
+
+FEED = Feed("demo", live=True)
+"""The dashboard says that its posts are invented wherever it finds this feed."""
