@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,14 +59,16 @@ def _score_file(file: Path, reading: ReadOptions, model: str | None, format: For
     from kibun.ingest.files.columns import listed
     from kibun.ingest.files.table import count_rows, read_table
     from kibun.insight.scored_rows import OtherColumns
+    from kibun.progress import progress
 
-    with read_table(file, reading) as table:
+    with read_table(file, reading) as table, ExitStack() as stack:
         scorer = _load(model)
         others = OtherColumns(table, scorer.columns)
-        records = scorer.records(table.every_row(), others)
+        records: Iterable[Record] = scorer.records(table.every_row(), others)
         # A bar among the results would garble them, and a log has no use for one.
         if sys.stderr.isatty() and (output or not sys.stdout.isatty()):
-            records = _with_progress(records, table.name, count_rows(file, reading) if output else None)
+            advance = stack.enter_context(progress(table.name, count_rows(file, reading) if output else None))
+            records = _counted(records, advance)
         columns = _shown([*scorer.columns, *others.columns], format, has_ids=table.id_column is not None)
         write_records(records, columns, format, output, extra_keys=True)
     if others.late and format != Format.JSONL:
@@ -84,13 +87,10 @@ def _shown(columns: list[str], format: Format, *, has_ids: bool) -> list[str]:
     return columns if has_ids or format != Format.TABLE else [column for column in columns if column != "id"]
 
 
-def _with_progress(records: Iterable[Record], name: str, total: int | None) -> Iterator[Record]:
-    from kibun.progress import progress
-
-    with progress(name, total) as advance:
-        for record in records:
-            yield record
-            advance(1)
+def _counted(records: Iterable[Record], advance: Callable[[int], None]) -> Iterator[Record]:
+    for record in records:
+        yield record
+        advance(1)
 
 
 def _report_unscored(scorer: "RowScorer") -> None:

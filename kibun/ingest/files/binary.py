@@ -38,7 +38,7 @@ def read_workbook(stream: IO[bytes], options: ReadOptions, findings: Findings, s
     title = _choose_sheet(sheets, options, findings)
     if title is None:
         return Content([], iter(()), [])
-    return tabulate(_sheet_rows(sheets[title], name), options, findings, is_sheet=True)
+    return tabulate(_sheet_rows(sheets[title], name), options, findings, delimiter=None)
 
 
 def _choose_sheet(sheets: dict[str, Any], options: ReadOptions, findings: Findings) -> str | None:

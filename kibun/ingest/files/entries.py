@@ -34,17 +34,19 @@ def content_of_records(entries: Iterator[Entry]) -> Content:
     """For formats without a header, the columns are the keys of the first records."""
     sample = list(islice(entries, _SAMPLED_ENTRIES))
     columns = list(dict.fromkeys(key for entry in sample for key in entry.cells))
-    paths = dict.fromkeys(path for entry in sample for path in _paths(entry.cells, _NESTED_LEVELS))
-    parents = {path.rpartition(".")[0] for path in paths}
-    return Content(columns, chain(sample, entries), [path for path in paths if path not in parents])
+    leaves = [leaf for entry in sample for leaf in _leaves(entry.cells, _NESTED_LEVELS)]
+    # A null may stand for a missing object, whose members other records have.
+    objects = {path.rpartition(".")[0] for path, _ in leaves} - {path for path, value in leaves if value is not None}
+    paths = list(dict.fromkeys(path for path, _ in leaves if path not in objects))
+    return Content(columns, chain(sample, entries), paths)
 
 
-def _paths(cells: dict[str, Any], levels: int) -> Iterator[str]:
+def _leaves(cells: dict[str, Any], levels: int) -> Iterator[tuple[str, Any]]:
     for key, value in cells.items():
         if not isinstance(value, dict):
-            yield key
+            yield key, value
         elif levels:
-            yield from (f"{key}.{path}" for path in _paths(value, levels - 1))
+            yield from ((f"{key}.{path}", leaf) for path, leaf in _leaves(value, levels - 1))
 
 
 class Findings:

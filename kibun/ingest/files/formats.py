@@ -26,7 +26,7 @@ _GZIP, _ZIP, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06"),
 _EXTENSIONS = {f".{format}": format for format in InputFormat} | {".ndjson": InputFormat.JSONL}
 # Stricter than a bracket, with which a post may well begin.
 _JSON_OPENING = re.compile(r'\s*(?:\{\s*"[^"\n]*"\s*:|\[\s*(?:\{\s*"|"[^\n]*"\s*[,\]]|\]\s*\Z))')
-_OBJECT_ON_EACH_LINE = re.compile(r"\s*\{[^\n]*\n\s*\{")
+_OBJECT_ON_EACH_LINE = re.compile(r"\s*\{[^\r\n]*\}[ \t]*[\r\n]\s*\{")
 _LAYOUT_LINES = 200
 
 
@@ -136,7 +136,7 @@ class _Opening:
             if layout is None and format:
                 return Content([], iter(()), [])
             if layout and (format or options.text_column or (layout.is_clearly_a_table and not options.no_header)):
-                return tabulate(split_rows(lines, layout, self._findings), options, self._findings)
+                return tabulate(split_rows(lines, layout, self._findings), options, self._findings, layout.delimiter)
         return Content(["text"], _one_post_a_line(lines), ["text"])
 
 

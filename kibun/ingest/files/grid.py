@@ -58,7 +58,8 @@ def first_rows(rows: Iterable[GridRow]) -> list[GridRow]:
     return list(islice((row for row in rows if filled(row.cells)), HEADER_SEARCH_ROWS))
 
 
-def tabulate(rows: Iterator[GridRow], options: ReadOptions, findings: Findings, *, is_sheet: bool = False) -> Content:
+def tabulate(rows: Iterator[GridRow], options: ReadOptions, findings: Findings, delimiter: str | None) -> Content:
+    """`delimiter` is what the rows were split at, and None for a sheet."""
     head = list(islice(dropwhile(lambda row: not filled(row.cells), rows), _SAMPLED_ROWS))
     sample = first_rows(head)
     if not sample:
@@ -72,7 +73,7 @@ def tabulate(rows: Iterator[GridRow], options: ReadOptions, findings: Findings, 
             findings.remark(f"The header is on line {header.line}; what is above it was skipped.")
     names = _names(header, sample)
     body = (row for row in chain(head, rows) if row.line > header.line)
-    return Content(names, _entries(body, names, header, options, findings, is_sheet), names)
+    return Content(names, _entries(body, names, header, options, findings, delimiter), names)
 
 
 def _names(header: GridRow, sample: list[GridRow]) -> list[str]:
@@ -85,16 +86,21 @@ def _names(header: GridRow, sample: list[GridRow]) -> list[str]:
 
 
 def _entries(
-    rows: Iterator[GridRow], names: list[str], header: GridRow, options: ReadOptions, findings: Findings, is_sheet: bool
+    rows: Iterator[GridRow],
+    names: list[str],
+    header: GridRow,
+    options: ReadOptions,
+    findings: Findings,
+    delimiter: str | None,
 ) -> Iterator[Entry]:
-    width = len(names)
+    width, is_sheet = len(names), delimiter is None
     text_position = next((index for index, name in enumerate(names) if columns.is_text(name, options.text_column)), 0)
-    guarded = not is_sheet and set(EMOTIONS) <= set(names)  # Kibun's own CSV.
+    guarded = delimiter == "," and set(EMOTIONS) <= set(names)  # Kibun's own CSV.
     for line, cells, problem in rows:
         # In a table of one column, an empty cell is all that marks a post without text.
         if _is_empty(cells) and not (width == 1 and cells == [""]):
             continue
-        if width > 1 and _repeats(cells, header.cells):
+        if width > 1 and not options.no_header and _repeats(cells, header.cells):
             continue
         if len(cells) > width and not _is_empty(cells[width:]):
             if is_sheet:

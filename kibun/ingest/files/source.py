@@ -22,6 +22,7 @@ from kibun.store.tally import open_tally
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_ROWS = 1000
+_ROWS_BETWEEN_SIGNS_OF_LIFE = 250_000
 
 
 class FileSource:
@@ -79,6 +80,8 @@ class FileSource:
         for post in self._posts(findings):
             digest.update(f"{post.key} {post.version}\n".encode())
             self.total += 1
+            if self.total % _ROWS_BETWEEN_SIGNS_OF_LIFE == 0:
+                logger.info("%s: checked %s rows.", findings.file, f"{self.total:,}")
         self.name = f"{findings.file}@{digest.hexdigest()}"
         self.bad_rows, self.notes = findings.bad_rows, findings.notes()
 

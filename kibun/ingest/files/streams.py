@@ -16,9 +16,11 @@ from typing import IO, Any, NamedTuple
 from kibun.errors import KibunError
 from kibun.records import printable
 
-MAX_EXPANSION = 200
-FREE_EXPANSION = 32 * 2**20
+MAX_EXPANSION = 500
+FREE_EXPANSION = 2**20
 """Bytes that an archive may expand to on top of its ratio, since small repetitive files compress very well."""
+_LARGEST_READ = 8192
+"""Keeps the count of packed bytes close to the number that were really unpacked."""
 
 
 class _Copy(NamedTuple):
@@ -89,7 +91,7 @@ class _Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
+        data = self._stream.read(min(len(buffer), _LARGEST_READ))
         buffer[: len(data)] = data
         self.count += len(data)
         if self._check:
@@ -112,6 +114,8 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) ->
     check_expansion(name, member.compress_size, member.file_size)
     try:
         return archive.open(member)
+    except ValueError as error:
+        raise zipfile.BadZipFile(error) from None
     except (RuntimeError, NotImplementedError):
         raise KibunError(f"{name} has a password or an unusual compression. Unpack it, and name its file.") from None
 

@@ -12,11 +12,12 @@ from kibun.ingest.files.dates import UnknownDateOrderError, parse_moment
 from kibun.ingest.files.entries import Findings
 from kibun.ingest.files.options import DateOrder, ReadOptions
 from kibun.ingest.files.table import Row, Table
+from kibun.store.writes import FUTURE_TOLERANCE
 
 _YEARS = range(1971, 9000)
 """Times outside these stand for "unknown": the epoch, Excel's day zero, or 9999."""
 _TIME_OF_DAY = re.compile(r"(?:午[前後] ?)?\d\d?[:：時]")
-_DAY_ALONE = re.compile(r"([^:：時]+?)(?:T00:00:00)?")
+_DAY_ALONE = re.compile(r"(?!\d{9})([^:：時]+?)(?:T00:00:00)?")
 _ZONE_IN_NAME = re.compile(r"(?<![a-z])(?:utc|gmt)\W*$", re.IGNORECASE)
 _UNDATED = "stored without a time and left out of series and alerts"
 
@@ -39,7 +40,7 @@ class TimeReader:
     def __init__(self, table: Table, options: ReadOptions, findings: Findings) -> None:
         self._column, self._options, self._findings = table.time_column, options, findings
         self._written = _WrittenTimes(table)
-        self._now = clock.now()
+        self._latest = clock.now() + FUTURE_TOLERANCE
         self._span: tuple[datetime, datetime] | None = None
         self._assumed_zone = self._read_any = False
         self._unreadable: str | None = None
@@ -68,7 +69,7 @@ class TimeReader:
             self._assumed_zone = True
             moment = moment.replace(tzinfo=self._zone)
         moment = moment.astimezone(UTC)
-        if moment > self._now:
+        if moment > self._latest:
             self._findings.odd_row("a time in the future, stored but left out of series and alerts", row.line)
         if self._span is None or not self._span[0] <= moment <= self._span[1]:
             self._span = (min(self._span[0], moment), max(self._span[1], moment)) if self._span else (moment, moment)
