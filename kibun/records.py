@@ -192,7 +192,7 @@ def _json_lines(records: Iterable[Record]) -> Iterator[str]:
 def _table_lines(records: Iterable[Record], columns: Sequence[str]) -> Iterator[str]:
     """Align on the first rows, so that the rest can stream. A longer cell overflows; nothing is cut."""
     columns = sorted(columns, key=lambda column: column == "text")  # Last, where its length disturbs nothing.
-    rows = ([record.get(column) for column in columns] for record in records)
+    rows: Iterator[Sequence[Any]] = ([record.get(column) for column in columns] for record in records)
     first_rows = list(islice(rows, _MEASURED_ROWS))
     layouts = [_ColumnLayout(column, [row[index] for row in first_rows]) for index, column in enumerate(columns)]
     for row in chain([columns], first_rows, rows):

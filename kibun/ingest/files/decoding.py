@@ -17,7 +17,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp932"]
 _CHUNK = 2**16
 _MAY_BE_PART_OF_A_CHARACTER = bytes(range(0x31, 0x100))
 
-codecs.register_error("kibun.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("kibun.mark", lambda error: (UNDECODABLE, error.end))
 
 
 def decode(stream: IO[bytes], encoding: str | None, name: str) -> Iterator[str]:

@@ -107,7 +107,7 @@ class _Opening:
         paths = sorted(Path(self._file).parent.glob("*.js"))
         if others := [path.name for path in paths if POSTS_FILE.fullmatch(path.name) and path.name != self._name]:
             self._findings.remark(f"The archive has more posts in {', '.join(others)}. Its ZIP holds them all.")
-        return [partial(path.open, "rb") for path in paths if SIDE_FILE.fullmatch(path.name)]
+        return [partial(streams.open_bytes, path, self._stack) for path in paths if SIDE_FILE.fullmatch(path.name)]
 
     def _text(self, stream: io.BufferedReader, name: str) -> Content:
         if stream.peek().startswith(_OLD_EXCEL):
@@ -136,6 +136,8 @@ class _Opening:
             if layout is None and format:
                 return Content([], iter(()), [])
             if layout and (format or options.text_column or (layout.is_clearly_a_table and not options.no_header)):
+                if layout.width == 1 and not (format or options.text_column):
+                    self._findings.remark("The first line was taken as a header. If it is a post, give --no-header.")
                 return tabulate(split_rows(lines, layout, self._findings), options, self._findings, layout.delimiter)
         return Content(["text"], _one_post_a_line(lines), ["text"])
 

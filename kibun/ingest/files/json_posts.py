@@ -60,15 +60,12 @@ def _transposed(value: dict[str, Any], text: str) -> list[Any] | None:
 
 
 def _list_of_posts(value: dict[str, Any], text_column: str | None) -> list[Any] | None:
-    members = [value.get("data"), *(member for key, member in value.items() if key not in ("includes", "errors"))]
+    members = [value[key] for key in sorted(value, key=lambda key: key != "data") if key not in ("includes", "errors")]
     for member in members:
         if isinstance(member, list) and member and _text_key(member[0], text_column) is not None:
             return member
-    for member in members:
-        is_wrapper = isinstance(member, dict) and _text_key(member, text_column) is None
-        if is_wrapper and (posts := _list_of_posts(member, text_column)):
-            return posts
-    return None
+    wrappers = (member for member in members if isinstance(member, dict) and _text_key(member, text_column) is None)
+    return next((posts for wrapper in wrappers if (posts := _list_of_posts(wrapper, text_column))), None)
 
 
 def _entry(line: int, value: Any, included: dict[str, Any], *, from_x: bool) -> Entry:

@@ -85,7 +85,8 @@ class Document:
             self._end_item("]")
 
     def _object(self) -> Iterator[Value]:
-        line, members, listed, problem = self._line, {}, False, None
+        members: dict[str, Any] = {}
+        line, listed, problem = self._line, False, None
         self._take("{")
         while not self._take("}"):
             key = self._value().value

@@ -148,6 +148,14 @@ def test_plain_text_is_one_post_a_line_whatever_it_holds(lines, save, read):
     assert read(save("posts.txt", "\r\n".join(lines))) == (lines, "")
 
 
+def test_first_line_that_may_be_a_header_or_a_post_is_reported(save, read):
+    path = save("a.txt", "感想\n楽しい\n")
+    texts, notes = read(path)
+    assert texts == ["楽しい"]
+    assert "--no-header" in notes
+    assert read(path, no_header=True) == (["感想", "楽しい"], "")
+
+
 def test_table_of_one_column_keeps_commas_and_empty_cells(save, read):
     assert read(save("a.csv", 'text\n雨, つらい\n""\n\n晴れ\n'))[0] == ["雨, つらい", "", "晴れ"]
 
