@@ -20,7 +20,7 @@ _HOUR_MS = 3_600_000
 
 
 class _ConnectionFaults(logging.Handler):
-    """kafka-python raises a bare timeout for a wrong password or certificate, and tells the cause only to its log."""
+    """kafka-python raises a bare timeout for a wrong address or certificate, and tells the cause only to its log."""
 
     last = ""
 
@@ -28,8 +28,7 @@ class _ConnectionFaults(logging.Handler):
         message = record.getMessage()
         logger.debug("kafka-python: %s", message)
         _, lost, cause = message.partition("Connection lost: ")
-        # A broker hangs up after refusing a password, which would hide the refusal.
-        if lost and not (self.last and "socket disconnected" in cause):
+        if lost:
             self.last = cause
 
 
@@ -84,9 +83,11 @@ def explaining_errors(settings: Settings) -> Iterator[None]:
         yield
     except KafkaError as error:
         if error.retriable:
+            # Over TLS, all that the client may see of a refused password is that the broker hung up.
+            secrets = ", the user name, the password" if settings.kafka_username else ""
             raise BrokerUnavailableError(
                 f"Kafka at {settings.kafka} is unavailable: {str(_faults.last or error).rstrip('.')}. "
-                "Check that it is up, and that KIBUN_KAFKA and the TLS and SASL settings are right."
+                f"Check that it is up, and that KIBUN_KAFKA{secrets} and the TLS and SASL settings are right."
             ) from None
         raise KibunError(
             f"Kafka at {settings.kafka} failed: {str(error).rstrip('.')}. Check the KIBUN_KAFKA settings, "
