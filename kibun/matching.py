@@ -74,6 +74,9 @@ def _may_cut(token: Token, text: str, start: int, end: int, edge: int) -> bool:
         # A long or mixed term rarely straddles two words by chance.
         telling = end - start >= 4 or (end - start == 3 and len(set(map(_script, text[start:end]))) > 1)
         return telling and {_script(text[edge - 1]), _script(text[edge])} != {"CJK"}
+    # Two kanji keep their sense within a longer word, as 津波 does in 大津波, but not within a name.
+    if end - start > 1 and token.kind != "固有名詞" and set(map(_script, text[start:end])) == {"CJK"}:
+        return True
     # The stem of a verb or adjective, as 怒 is of 怒っ.
     in_ending = _script(text[start]) == "CJK" and _script(text[edge]) == "HIRAGANA"
     return start == token.start and token.pos in ("動詞", "形容詞") and in_ending

@@ -97,7 +97,7 @@ def remove(
         with progress("Revising alerts") as advance:
             replay(database, advance)
     kept = max(0, posts - deleted)
-    typer.echo(f"Removed the feed {printable(name)}. Posts deleted: {deleted:,}; kept for other feeds: {kept:,}.")
+    typer.echo(f"Removed the feed {printable(feed.name)}. Posts deleted: {deleted:,}; kept for other feeds: {kept:,}.")
 
 
 def _record(value: Any, zone: ZoneInfo) -> Any:

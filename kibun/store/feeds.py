@@ -30,11 +30,15 @@ def list_feeds(database: Database) -> list[StoredFeed]:
 
 
 def find_feed(database: Database, name: str) -> StoredFeed:
-    with database.read() as connection:
-        feed = _load(connection).get(clean_name(name))
-    if feed is None:
+    """An import is named `file@hash`; its file's name will do, if no other import shares it."""
+    stored, name = list_feeds(database), clean_name(name)
+    found = [feed for feed in stored if feed.name == name]
+    found = found or [feed for feed in stored if "@" in feed.name and feed.name.rpartition("@")[0] == name]
+    if not found:
         raise KibunError(f"There is no feed {name!r}. `kibun feeds list` shows the feeds.")
-    return feed
+    if len(found) > 1:
+        raise KibunError(f"{len(found)} feeds came from {name!r}. Give one's full name, from `kibun feeds list`.")
+    return found[0]
 
 
 def register_feeds(

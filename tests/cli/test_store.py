@@ -6,7 +6,7 @@ import pytest
 
 from kibun import clock
 from kibun.emotions import EMOTIONS
-from kibun.events import Checkpoint
+from kibun.events import Checkpoint, Feed
 from kibun.insight.status import read_status
 from kibun.settings import load_settings
 from kibun.store.corrections import list_corrections, save_correction
@@ -73,6 +73,13 @@ def test_a_live_or_unknown_feed_is_not_removed_by_mistake(kibun, database):
     assert "--yes" in kibun("feeds", "remove", "live", fails=True).stderr
     assert "kibun feeds list" in kibun("feeds", "remove", "lve", fails=True).stderr
     assert "kept for other feeds: 1" in kibun("feeds", "remove", "live", "--yes").stdout
+
+
+def test_a_file_names_its_import_unless_two_imports_share_the_name(kibun, database):
+    write(database, post(1, feeds=(Feed("a.csv@1"),)), post(2, feeds=(Feed("a.csv@2"),)))
+    assert "full name" in kibun("feeds", "remove", "a.csv", fails=True).stderr
+    kibun("feeds", "remove", "a.csv@1")
+    assert "a.csv@2" in kibun("feeds", "remove", "a.csv").stdout
 
 
 def test_compact_gives_back_the_space_of_removed_posts(kibun, database):
