@@ -13,6 +13,7 @@ _TO_HIRAGANA = [code - 0x60 if ord("ァ") <= code <= ord("ヶ") else code for co
 _JAPANESE = {"HIRAGANA", "KATAKANA", "CJK", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"}
 _ONE_WORD = ({"LATIN"}, {"DIGIT"})
 _TWO_WORDS = ({"KATAKANA", "HIRAGANA"}, {"KATAKANA", "CJK"})
+_INTENSIFIERS = ("大", "超")
 _LAUGHTER = re.compile("ww+(?![a-z])")
 _NOT_LETTER = re.compile(r"\W")
 _CONTEXT = 8
@@ -69,14 +70,14 @@ def _may_cut(token: Token, text: str, start: int, end: int, edge: int) -> bool:
     """Tell whether the hit from `start` to `end` is a true one, though an edge of it lies inside the token."""
     if not token.known:
         return True
+    if edge == start and end - start > 1 and text[token.start : start] in _INTENSIFIERS:
+        # MeCab reads 大津波 as the city 大津 and 波.
+        return True
     if start < token.start or end > token.start + len(token.surface):
         # MeCab glues the kana at the ends of a name that it does not know to their neighbours: です|き|家.
         # A long or mixed term rarely straddles two words by chance.
         telling = end - start >= 4 or (end - start == 3 and len(set(map(_script, text[start:end]))) > 1)
         return telling and {_script(text[edge - 1]), _script(text[edge])} != {"CJK"}
-    # Two kanji keep their sense within a longer word, as 津波 does in 大津波, but not within a name.
-    if end - start > 1 and token.kind != "固有名詞" and set(map(_script, text[start:end])) == {"CJK"}:
-        return True
     # The stem of a verb or adjective, as 怒 is of 怒っ.
     in_ending = _script(text[start]) == "CJK" and _script(text[edge]) == "HIRAGANA"
     return start == token.start and token.pos in ("動詞", "形容詞") and in_ending

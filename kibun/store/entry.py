@@ -38,7 +38,7 @@ class Entry(Struct, gc=False):
     def from_row(cls, row: Sequence[Any], feeds: frozenset[int], topics: frozenset[int]) -> Self:
         first, last = -len(SCORE_COLUMNS) - 2, -2
         scores = None if row[first] is None else tuple(row[first:last])
-        fields = (*row[:first], scores, *row[last:], feeds, topics)
+        fields: tuple[Any, ...] = (*row[:first], scores, *row[last:], feeds, topics)
         return cls(*fields)
 
     def row(self) -> tuple[Any, ...]:
