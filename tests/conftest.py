@@ -11,6 +11,9 @@ pytest_plugins = ["tests.services.fixtures"]
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Read once, when the hub's client is imported.
+os.environ["HF_HUB_OFFLINE"] = "1"
+
 _DATA = os.environ.get("KIBUN_DATA")
 _CORPORA = Path(_DATA).absolute() if _DATA else None
 
@@ -21,7 +24,10 @@ def home(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("KIBUN_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("KIBUN_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    # No default may lead a test to an outside service.
+    monkeypatch.setenv("KIBUN_DOWNLOAD_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("KIBUN_X_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("KIBUN_BLUESKY_HOSTS", "ws://127.0.0.1:9")
     return tmp_path / "home"
 
 

@@ -8,9 +8,9 @@ FOLDER = Path(__file__).parent
 
 def text_hash(text: str) -> str:
     """Name a text without revealing it."""
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
-def is_held_out(text: str) -> bool:
-    """Whether a text is in the frozen tenth that no model trains on."""
-    return int(text_hash(text), 16) % 10 == 0
+def is_held_out(text: str, one_in: int = 10) -> bool:
+    """Whether a text is in the frozen part that no model trains on. The fifth holds the tenth."""
+    return int(text_hash(text), 16) % one_in == 0
