@@ -69,23 +69,28 @@ _POST_OPTIONS = {
 
 def reads_files(command: Command) -> Command:
     """Turn a command's `reading: ReadOptions` parameter into the options for reading a table."""
-    return _with_reading(command, _TABLE_OPTIONS)
+    return option_group("reading", ReadOptions, _TABLE_OPTIONS)(command)
 
 
 def imports_files(command: Command) -> Command:
     """As `reads_files`, with the options for authors and times too, `--timezone` among them."""
-    return _with_reading(command, _TABLE_OPTIONS | _POST_OPTIONS)
+    return option_group("reading", ReadOptions, _TABLE_OPTIONS | _POST_OPTIONS)(command)
 
 
-def _with_reading(command: Command, options: dict[str, Any]) -> Command:
+def option_group(parameter: str, record: type, options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Make a decorator that turns a command's parameter, a dataclass, into options for the given fields."""
+    return functools.partial(_with_options, group=parameter, record=record, options=options)
+
+
+def _with_options(command: Command, group: str, record: type, options: dict[str, Any]) -> Command:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        reading = ReadOptions(**{name: arguments.pop(name) for name in options})
-        command(**arguments, reading=reading)
+        arguments[group] = record(**{name: arguments.pop(name) for name in options})
+        command(**arguments)
 
     own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter for parameter in own if parameter.name != "reading"] + [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(ReadOptions, name), annotation=option)
+    parameters = [parameter for parameter in own if parameter.name != group] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(record, name), annotation=option)
         for name, option in options.items()
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -31,6 +31,7 @@ def score(
         list[str] | None, typer.Option("--text", metavar="TEXT", help="A text to score. May be repeated.")
     ] = None,
     model: ModelOption = None,
+    tagger: Annotated[str | None, typer.Option(metavar="NAME", help="Add this tagger's tags.")] = None,
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -40,29 +41,31 @@ def score(
     format = choose_format(format, output)
     if file is not None:
         refuse_overwrite(file, output)
-        _score_file(file, reading, model, format, output)
+        _score_file(file, reading, model, tagger, format, output)
     elif text:
-        _score_texts(text, model, format, output)
+        _score_texts(text, model, tagger, format, output)
 
 
-def _score_texts(texts: list[str], model: str | None, format: Format, output: Path | None) -> None:
+def _score_texts(texts: list[str], model: str | None, tagger: str | None, format: Format, output: Path | None) -> None:
     from kibun.ingest.files import Row
 
-    scorer = _load(model)
+    scorer = _load(model, tagger)
     # Bytes that are not text reach Python as lone surrogates, which no output can hold.
     rows = [Row(0, {}, os.fsencode(each).decode(sys.getfilesystemencoding(), "replace")) for each in texts]
     write_records(scorer.records(rows), _shown(scorer.columns, format, has_ids=False), format, output)
     _report_unscored(scorer)
 
 
-def _score_file(file: Path, reading: ReadOptions, model: str | None, format: Format, output: Path | None) -> None:
+def _score_file(
+    file: Path, reading: ReadOptions, model: str | None, tagger: str | None, format: Format, output: Path | None
+) -> None:
     from kibun.ingest.files.columns import listed
     from kibun.ingest.files.table import count_rows, read_table
     from kibun.insight.scored_rows import OtherColumns
     from kibun.progress import progress
 
     with read_table(file, reading) as table, ExitStack() as stack:
-        scorer = _load(model)
+        scorer = _load(model, tagger)
         others = OtherColumns(table, scorer.columns)
         records: Iterable[Record] = scorer.records(table.every_row(), others)
         # A bar among the results would garble them, and a log has no use for one.
@@ -76,11 +79,12 @@ def _score_file(file: Path, reading: ReadOptions, model: str | None, format: For
     _report_unscored(scorer)
 
 
-def _load(model: str | None) -> "RowScorer":
+def _load(model: str | None, tagger: str | None) -> "RowScorer":
     from kibun.insight.scored_rows import RowScorer
     from kibun.models.loading import load_scorer
+    from kibun.tagging import load_tagger
 
-    return RowScorer(load_scorer(model))
+    return RowScorer(load_scorer(model), None if tagger is None else load_tagger(tagger).tag)
 
 
 def _shown(columns: list[str], format: Format, *, has_ids: bool) -> list[str]:

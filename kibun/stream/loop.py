@@ -1,4 +1,4 @@
-"""The one score-and-store loop. One thread scores a batch while another writes the batch before."""
+"""The one score-and-store loop. One thread scores a batch while another tags and writes the batch before."""
 
 import math
 from collections import Counter
@@ -19,6 +19,7 @@ from kibun.stream import metrics
 from kibun.stream.channel import Channel
 from kibun.stream.crew import Crew
 from kibun.stream.outages import persist
+from kibun.tagging.active import ActiveTaggers
 
 Receipt = TypeVar("Receipt")
 """What a transport puts among its events, to get back once everything before it is in the database."""
@@ -46,6 +47,7 @@ class Loop:
         self.database = database
         self.batch_size = max(2000, 500 * settings.threads)
         self._scorer = (lambda: scorer) if scorer else ActiveModel(database, settings).scorer
+        self._taggers = ActiveTaggers(database, settings)
         self._patience = patience
 
     def start(
@@ -66,6 +68,7 @@ class Loop:
         def write() -> None:
             for (each,) in scored:
                 counts.update(insist(partial(self._write, each)))
+                insist(partial(self._taggers.catch_up, each.batch))
                 insist(partial(settle, each.receipts))
 
         crew.start("scoring", score, inbox.abandon, scored.finish)
@@ -85,7 +88,8 @@ class Loop:
         if scored.batch == Batch():
             return {}
         with metrics.BATCH_SECONDS.labels("write").time():
-            written = write_batch(self.database, scored.batch, scored.scores, scored.model)
+            tags = self._taggers.tag(scored.batch.texts)
+            written = write_batch(self.database, scored.batch, scored.scores, scored.model, tags)
         counts = {**written._asdict(), "duplicate": scored.posts - written.added - written.edited - written.refused}
         for outcome in _OUTCOMES:
             metrics.POSTS.labels(outcome).inc(counts[outcome])

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from kibun.errors import KibunError
 from kibun.settings import Settings
+from kibun.store.batches import Batch
 from kibun.store.bundles import Bundle, list_bundles
 from kibun.store.database import Database, DatabaseUnavailable
+from kibun.store.retagging import retag
 from kibun.tagging.registry import open_bundle
 from kibun.tagging.tagger import Tagger
 
@@ -29,6 +31,17 @@ class ActiveTaggers:
                 for own, tags in zip(pairs, tagger.tag(texts), strict=True):
                     own += [(bundle.name, tag) for tag in tags]
         return pairs
+
+    def catch_up(self, batch: Batch) -> None:
+        """After writing the batch that was last tagged, apply any tagger that was switched on in between.
+
+        Its fill may have ended before these posts were there. Any that is switched on from now will find them.
+        """
+        if not batch.fresh:
+            return
+        for bundle in list_bundles(self._database, "tagger", active_only=True):
+            if bundle not in self._taggers and (tagger := self._load(bundle)):
+                retag(self._database, bundle.name, batch.fresh, tagger.tag(batch.texts))
 
     def _refresh(self) -> None:
         self._taggers = {

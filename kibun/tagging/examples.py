@@ -106,6 +106,11 @@ def read_examples(
     return Examples.of(texts, tags, labels)
 
 
+def warn_if_all_tagged(examples: Examples) -> None:
+    if examples.truth.any(1).all():
+        logger.warning("Every row has a tag, so posts about other things may get one too. Add some rows without tags.")
+
+
 def _tags_of(table: Table, rows: list[Row], tags_column: str | None) -> list[set[str]]:
     columns = list(dict.fromkeys(column for row in rows for column in row.cells if column != table.text_column))
     column = find(table.name, table.columns if tags_column else columns, _TAGS_COLUMNS, tags_column, "--tags-column")

@@ -8,6 +8,7 @@ Method = Literal["auto", "svm", "bert"]
 FeatureKind = Literal["characters", "words", "dictionary"]
 LongTexts = Literal["head", "head-tail", "crop", "window"]
 Objective = Literal["macro", "micro", "none"]
+Protocol = Literal["hold-out", "k-fold", "joined"]
 
 DEFAULT_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_LAYERS = 2

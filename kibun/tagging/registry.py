@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,12 +16,23 @@ from kibun.store.bundles import Bundle, list_bundles, remove_bundle, set_active
 from kibun.store.database import Database
 from kibun.store.filling import posts_to_fill
 from kibun.store.tags import declare_tags, fill_tags, remove_tags
-from kibun.store.topics import list_topics
+from kibun.store.topics import Topic, list_topics
 from kibun.tagging.tagger import Tagger, TaggerCard, TrainedTagger
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 _NAME = re.compile(r"\w[\w.・-]{0,49}")
+
+
+class Entry(NamedTuple):
+    name: str
+    on: bool
+    filled: bool
+    """Whether every stored post has been tagged."""
+    method: str
+    rows: int
+    macro_f1: float
+    tags: tuple[str, ...]
 
 
 def no_progress(_description: str, _total: int) -> AbstractContextManager[Callable[[int], None]]:
@@ -45,14 +57,15 @@ def open_bundle(database: Database, settings: Settings, bundle: Bundle) -> Tagge
     return Tagger.load(fetch(database, settings, bundle))
 
 
-def card_of(bundle: Bundle) -> TaggerCard:
-    return msgspec.json.decode(bundle.card, type=TaggerCard)
-
-
-def is_filled(database: Database, name: str) -> bool:
-    """Whether every stored post has been tagged."""
-    tags = [topic for topic in list_topics(database, tags=True) if topic.tagger == name]
-    return bool(tags) and all(tag.filled for tag in tags)
+def list_taggers(database: Database) -> list[Entry]:
+    entries = []
+    for bundle in list_bundles(database, "tagger"):
+        card = msgspec.json.decode(bundle.card, type=TaggerCard)
+        filled = bundle.active and all(tag.filled for tag in _tags(database, bundle.name))
+        entries.append(
+            Entry(bundle.name, bundle.active, filled, card.method, card.rows, card.own_trial.macro_f1, card.labels)
+        )
+    return entries
 
 
 def store_tagger(database: Database, name: str, tagger: TrainedTagger) -> None:
@@ -69,8 +82,7 @@ def switch_on(database: Database, settings: Settings, name: str, progress: Progr
     if not bundle.active:
         declare_tags(database, name, tagger.card.labels)
         set_active(database, "tagger", name)
-    tags = [topic for topic in list_topics(database, tags=True) if topic.tagger == name]
-    total = max((posts_to_fill(database, tag) for tag in tags), default=0)
+    total = max((posts_to_fill(database, tag) for tag in _tags(database, name)), default=0)
     with (progress if total else no_progress)("Tagging stored posts", total) as advance:
         fill_tags(database, name, tagger.tag, advance)
 
@@ -86,3 +98,7 @@ def remove_tagger(database: Database, settings: Settings, name: str) -> None:
     switch_off(database, name)
     remove_bundle(database, find_bundle(database, name))
     tidy_cache(database, settings)
+
+
+def _tags(database: Database, name: str) -> list[Topic]:
+    return [topic for topic in list_topics(database, tags=True) if topic.tagger == name]
