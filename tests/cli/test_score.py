@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 
@@ -100,8 +101,10 @@ def test_standard_input_to_a_closed_pipe_ends_quietly(tmp_path):
 
 def test_scoring_a_text_imports_nothing_slow_and_redirected_csv_suits_excel(tmp_path):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "--text", HAPPY, "--format", "csv"]
+    # Any other setting makes the loader look for an active model in the database. Scoring uses no service.
+    env = {name: value for name, value in os.environ.items() if name == "KIBUN_HOME" or not name.startswith("KIBUN_")}
     with (tmp_path / "out.csv").open("wb") as output:
-        result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, check=True)
+        result = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True, check=True, env=env)
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "kibun.models.scorer" in imported
     assert imported.isdisjoint({"pandas", "pyarrow", "sqlalchemy", "torch"})
