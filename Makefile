@@ -44,5 +44,5 @@ endif
 	@touch $@
 
 .venv/with-everything: $(DEPENDENCIES) | .venv/with-uv
-	$(INSTALL) '.[postgres,train,dev]'
+	$(INSTALL) '.[postgres,train,starter,dev]'
 	@touch $@
