@@ -21,10 +21,12 @@ _ICONS = {
 
 
 def main() -> None:
+    logo = (_FOLDER / "logo.svg").read_text(encoding="utf-8")
+    # Before the navigation, which would otherwise fetch a page's icon from Google to use as the favicon.
+    st.set_page_config(page_icon=logo, layout="wide")
     pages = [st.Page(f"views/{name}.py", title=say(name), icon=f":material/{icon}:") for name, icon in _ICONS.items()]
     page = st.navigation(pages, position="top")
-    logo = (_FOLDER / "logo.svg").read_text(encoding="utf-8")
-    st.set_page_config(page_title=f"{page.title} · Kibun", page_icon=logo, layout="wide")
+    st.set_page_config(page_title=f"{page.title} · Kibun")
     st.logo(logo, size="large")
     st.html(_FOLDER / "style.css")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -21,17 +21,19 @@ Spec = dict[str, Any]
 Span = tuple[datetime, datetime]
 
 _WHEEL = ("joy", "trust", "fear", "surprise", "sadness", "disgust", "anger", "anticipation")
-_WHEEL_RADIUS = 105
+_WHEEL_RADIUS = 100
 _STEADY_POSTS = 5
+"""A share of fewer posts is drawn as a faint dot: its interval would fill the chart."""
 _GREY = "#8A929B"
+_AXIS = {"title": None, "labelFontSize": 10, "labelPadding": 5, "minExtent": 30}
 
 
 def share_ceiling(timelines: list[Timeline], emotions: list[str]) -> float:
     """Return one top for charts that are compared, without letting a bucket of two posts set it."""
     series = pd.concat([timeline.series for timeline in timelines])
     steady = series[series["scored"] >= min(_STEADY_POSTS, series["scored"].max())]
-    highest = steady[[f"{emotion}_share" for emotion in emotions]].fillna(0).to_numpy().max()
-    return min(1.0, math.floor(highest * 10 + 1.5) / 10)
+    highest = steady[[f"{emotion}_high" for emotion in emotions]].fillna(0).to_numpy().max()
+    return max(0.1, math.ceil(highest * 10) / 10)
 
 
 def draw_share(
@@ -45,20 +47,22 @@ def draw_share(
 ) -> None:
     """Draw an emotion's share inside its interval. The line breaks wherever posts are missing or the model changes."""
     series = timeline.series[timeline.series["scored"] > 0].sort_values(["model", "start"])
-    run = (series["start"].ne(series["end"].shift()) | series["model"].ne(series["model"].shift())).cumsum()
-    data = _times(series).assign(
+    few = series["scored"] < _STEADY_POSTS
+    joined = series["start"].eq(series["end"].shift()) & series["model"].eq(series["model"].shift())
+    run = (~joined | few | few.shift(fill_value=False)).cumsum()
+    data = _times(timeline, series).assign(
         run=run,
+        few=few,
         alone=~run.duplicated(keep=False),
         scored=series["scored"],
         model=series["model"],
         **{figure: series[f"{emotion}_{figure}"] for figure in ("share", "low", "high", "mean")},
     )
     mark = {"color": COLOURS[emotion], "clip": True}
-    axis = {"format": ".0%", "tickCount": 2 if height < 150 else 4, "title": None, "labelFontSize": 10}
-    y = {"type": "quantitative", "scale": {"domain": [0, ceiling]}, "axis": axis}
+    y = {"type": "quantitative", "scale": {"domain": [0, ceiling]}, "axis": _AXIS | {"format": ".0%", "tickCount": 3}}
     line = {"x": _time(timeline, "at"), "y": y | {"field": "share"}, "detail": {"field": "run"}}
     band = line | {"y": y | {"field": "low"}, "y2": {"field": "high"}}
-    alone = [{"filter": "datum.alone"}]
+    dots = line | {"opacity": {"condition": {"test": "datum.few", "value": 0.35}, "value": 1}}
     tooltip = [
         {"field": "label", "title": say("period")},
         *({"field": name, "title": say(name), "format": ".1%"} for name in ("share", "low", "high")),
@@ -67,9 +71,13 @@ def draw_share(
         {"field": "model", "title": say("model")},
     ]
     layers: list[Spec] = [
-        {"mark": mark | {"type": "area", "opacity": 0.22}, "encoding": band},
-        {"mark": mark | {"type": "rule", "opacity": 0.22, "strokeWidth": 4}, "encoding": band, "transform": alone},
-        {"mark": mark | {"type": "circle", "size": 16, "opacity": 1}, "encoding": line, "transform": alone},
+        {"mark": mark | {"type": "area", "opacity": 0.2}, "encoding": band},
+        {
+            "mark": mark | {"type": "rule", "opacity": 0.2, "strokeWidth": 6},
+            "encoding": band,
+            "transform": [{"filter": "datum.alone && !datum.few"}],
+        },
+        {"mark": mark | {"type": "circle", "size": 22}, "encoding": dots, "transform": [{"filter": "datum.alone"}]},
         {"mark": mark | {"type": "line", "strokeWidth": 1.7}, "encoding": line},
         {
             "mark": {"type": "rect", "opacity": 0},
@@ -95,13 +103,13 @@ def draw_share(
 
 
 def draw_volume(timeline: Timeline, height: int) -> None:
-    series = timeline.series.groupby(["start", "end"], as_index=False)["posts"].sum()
+    series = timeline.volume.groupby(["start", "end"], as_index=False)["posts"].sum()
     bars = {
         "mark": {"type": "rect", "color": VOLUME_COLOUR, "opacity": 0.8, "x2Offset": -1},
         "encoding": {
             "x": _time(timeline, "start"),
             "x2": {"field": "end"},
-            "y": {"field": "posts", "type": "quantitative", "axis": {"title": None, "tickCount": 3, "tickMinStep": 1}},
+            "y": {"field": "posts", "type": "quantitative", "axis": _AXIS | {"tickCount": 3, "tickMinStep": 1}},
             "y2": {"datum": 0},
             "tooltip": [
                 {"field": "label", "title": say("period")},
@@ -109,7 +117,7 @@ def draw_volume(timeline: Timeline, height: int) -> None:
             ],
         },
     }
-    data = _times(series).assign(posts=series["posts"])
+    data = _times(timeline, series).assign(posts=series["posts"])
     st.vega_lite_chart(data, _marked(timeline, [bars], None), height=height, alt=say("volume"))
 
 
@@ -153,7 +161,12 @@ def draw_wheel(mood: pd.DataFrame) -> None:
             "encoding": {"theta": raw("middle") | {"stack": None}, "text": {"field": "label"}},
         },
     ]
-    st.vega_lite_chart(data, {"layer": layers, "autosize": "none"}, height=2 * _WHEEL_RADIUS + 95, alt=say("mood"))
+    st.vega_lite_chart(
+        data,
+        {"layer": layers, "autosize": "none", "padding": {"bottom": 1}},
+        height=2 * _WHEEL_RADIUS + 95,
+        alt=say("mood"),
+    )
 
 
 def _marked(timeline: Timeline, layers: list[Spec], emotion: str | None) -> Spec:
@@ -178,33 +191,30 @@ def _marked(timeline: Timeline, layers: list[Spec], emotion: str | None) -> Spec
     added = [
         {"data": {"values": rows}, "mark": mark | {"clip": True}, "encoding": how} for rows, mark, how in marks if rows
     ]
-    return {"layer": layers + added, "padding": {"top": 6, "right": 2}}
+    return {"layer": layers + added, "padding": {"top": 4, "right": 2, "bottom": 1}}
 
 
-def _times(series: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        (_wall(start), (_wall(start) + _wall(end)) / 2, _wall(end), between(start, end))
-        for start, end in zip(series["start"], series["end"], strict=True)
-    ]
+def _bounds(timeline: Timeline) -> Span:
+    """The same for every topic in one period, whatever the length of its buckets."""
+    return timeline.volume["start"].iloc[0], timeline.volume["end"].iloc[-1]
+
+
+def _times(timeline: Timeline, series: pd.DataFrame) -> pd.DataFrame:
+    first, last = map(_wall, _bounds(timeline))
+    rows = []
+    for start, end in zip(series["start"], series["end"], strict=True):
+        left, right = max(first, _wall(start)), min(last, _wall(end))
+        rows.append((left, (left + right) / 2, right, between(start, end)))
     return pd.DataFrame(rows, columns=["start", "at", "end", "label"], index=series.index)
 
 
 def _time(timeline: Timeline, field: str) -> Spec:
-    start, end = timeline.series["start"].iloc[0], timeline.series["end"].iloc[-1]
+    start, end = _bounds(timeline)
     day = "%Y-%m" if end - start > timedelta(days=200) else "%-m/%-d"
     label = f"utcFormat(datum.value, utchours(datum.value) || utcminutes(datum.value) ? '%H:%M' : '{day}')"
-    return {
-        "field": field,
-        "type": "temporal",
-        "scale": {"type": "utc", "domain": [_wall(start), _wall(end)]},
-        "axis": {
-            "title": None,
-            "labelExpr": label,
-            "labelFontSize": 10,
-            "labelSeparation": 6,
-            "tickCount": {"expr": "max(3, width / 130)"},
-        },
-    }
+    ticks = {"labelExpr": label, "labelSeparation": 8, "minExtent": 0, "tickCount": {"expr": "max(3, width / 130)"}}
+    scale = {"type": "utc", "domain": [_wall(start), _wall(end)]}
+    return {"field": field, "type": "temporal", "scale": scale, "axis": _AXIS | ticks}
 
 
 def _wall(moment: datetime) -> float:

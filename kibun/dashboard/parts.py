@@ -56,7 +56,7 @@ def keep_fresh(draw: Callable[[], None], seconds: float) -> None:
 
     @st.fragment(run_every=seconds)
     def redraw() -> None:
-        with reporting_mistakes():
+        with st.container(key="live"), reporting_mistakes():
             draw()
 
     redraw()

@@ -17,7 +17,7 @@ from kibun.store.topics import list_topics
 from kibun.store.totals import dated_span
 
 _DAY = timedelta(days=1)
-_PERIODS = {"1h": _DAY / 24, "6h": _DAY / 4, "24h": _DAY, "7d": 7 * _DAY, "30d": 30 * _DAY}
+_PERIODS = {"1h": _DAY / 24, "24h": _DAY, "7d": 7 * _DAY, "30d": 30 * _DAY}
 _CONTROL_WIDTH = 210
 
 
@@ -90,6 +90,7 @@ def choose_scope(*, undated: bool = False) -> Scope:
         format_func=say,
         key=f"period-{default}",
         persist_state="session",
+        size="large",
         wrap=True,
     )
     return Scope(feed, _choose_dates(Scope(feed, 7 * _DAY)) if choice == "dates" else _PERIODS.get(choice or default))

@@ -16,12 +16,12 @@ from kibun.store.filling import fill_topic
 from kibun.store.topics import create_topic
 from kibun.stream.embedded import store_sources
 from kibun.stream.loop import Loop
+from kibun.tagging.adding import add_tagger
 
 CAFE = "ほしぞら珈琲"
 _TOPICS = {
     CAFE: "ほしぞら珈琲 OR ほしぞらコーヒー",
     "流れ星ラテ": "流れ星ラテ",
-    "地震": "地震 OR 余震 OR 震度 OR 揺れ",
 }
 _BORROWED_SETTINGS = ("timezone", "threads", *DashboardSettings.model_fields)
 
@@ -38,6 +38,7 @@ def store_history(database: Database, settings: Settings, began: datetime, stop:
     """Store the days before `began` with their topics, tags and alerts. Return the loop, to carry on with."""
     for name, query in _TOPICS.items():
         fill_topic(database, create_topic(database, name, query))
+    add_tagger(database, settings, Path(__file__).with_name("aspects.tsv"), "cafe")
     loop = Loop(database, settings)
     store_sources(loop, [DemoSource(began, settings.timezone, live=False)], stop)
     replay(database)

@@ -16,6 +16,7 @@ from kibun.store.set_aside import list_set_aside
 
 _SET_ASIDE_SHOWN = 20
 _PAYLOAD_SHOWN = 80
+_FAR_OFF_DAYS = 1000
 
 
 def _draw() -> None:
@@ -23,7 +24,8 @@ def _draw() -> None:
     health = read_health(database(), now)
     status = health.status
     show_stalls()
-    full = "" if status.days_until_full is None else say("disk_full", days=status.days_until_full)
+    days = status.days_until_full
+    full = say("disk_full", days=days) if days is not None and days < _FAR_OFF_DAYS else ""
     figures = [
         (say("lag"), _duration(health.lag), say("no_live_source" if health.lag is None else "lag_note")),
         (say("rate"), f"{health.rate:,.1f}", say("rate_note", minutes=RATE_MINUTES)),

@@ -26,7 +26,7 @@ def main() -> None:
     if not notices.stored_totals().posts:
         notices.show_first_steps()
         return
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
         topic_id, scope = choose_topic(), choose_scope()
     start, end = scope.span() or (None, None)
     # A longer period costs more to add up, and changes less.
@@ -47,13 +47,14 @@ def _draw(scope: Scope, topic_id: int) -> None:
         _draw_mood(timeline)
     elif chosen.start:
         notice(say("nothing_in_period"))
-    grid = st.grid(2, min_column_width=520)
+    tags = _tag_rows(chosen) if timeline and topic_id == ALL_TOPICS else []
+    grid = st.grid(2 if tags else 1, min_column_width=560)
     with grid.container(border=True):
         show("heading", say("latest"), "")
         evidence.show_posts(read_posts(database(), chosen, newest_first=True, limit=_LATEST_POSTS))
-    if timeline and topic_id == ALL_TOPICS and (rows := _tag_rows(chosen)):
-        with grid.container():
-            evidence.show_tags(rows)
+    if tags:
+        with grid:
+            evidence.show_tags(tags)
 
 
 def _draw_open_alerts() -> None:
@@ -79,12 +80,12 @@ def _draw_mood(timeline: Timeline) -> None:
         for emotion in EMOTIONS:
             with grid.container(gap="xxsmall"):
                 show("share", emotion, rows[emotion])
-                charts.draw_share(timeline, emotion, ceiling, height=125)
+                charts.draw_share(timeline, emotion, ceiling, height=120)
     with st.container(border=True, gap="xsmall"):
-        posts, span = timeline.series["posts"].sum(), between(chosen.start, chosen.end)
+        posts, span = timeline.volume["posts"].sum(), between(chosen.start, chosen.end)
         note = say("volume_note", posts=posts, span=span, zone=zone().key, interval=say(f"each_{timeline.interval}"))
         show("heading", say("volume"), note)
-        charts.draw_volume(timeline, height=120)
+        charts.draw_volume(timeline, height=100)
         st.caption(say("legend"))
 
 

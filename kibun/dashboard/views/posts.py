@@ -20,6 +20,7 @@ from kibun.query import MAX_LENGTH, parse_query
 from kibun.records import Format, write_records
 from kibun.store.corrections import list_corrections, save_correction
 from kibun.store.database import Database
+from kibun.store.models import scoring_models
 from kibun.store.posts import PostFilter, StoredPost, read_posts
 
 _PAGE = 20
@@ -60,7 +61,7 @@ def _choose() -> PostFilter:
     query = st.text_input(
         say("search"), max_chars=MAX_LENGTH, placeholder=say("search_hint"), icon=":material/search:", key="search"
     ).strip()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
         topic_id, emotion = choose_topic(), choose_emotion("posts-emotion", None)
         scope = choose_scope(undated=notices.stored_totals().undated > 0)
     show_caveats(scope, [topic_id])
@@ -103,8 +104,7 @@ def _list(posts: list[StoredPost]) -> None:
 def _correct(post: StoredPost, labels: dict[str, int] | None) -> None:
     show_posts([post])
     st.caption(say("correct_note"))
-    # A score is the intensity over 3.
-    labels = labels or {emotion: round(3 * post.scores[emotion]) if post.scores else 0 for emotion in EMOTIONS}
+    labels = labels or _models_labels(post)
     with st.form("correction", border=False):
         grid = st.grid(2, min_column_width=170, gap="xsmall")
         chosen = {
@@ -119,6 +119,17 @@ def _correct(post: StoredPost, labels: dict[str, int] | None) -> None:
             save_correction(database(), post.key, chosen)
             st.session_state["correction-saved"] = True
             st.rerun()
+
+
+def _models_labels(post: StoredPost) -> dict[str, int]:
+    """A score is the intensity over 3, but an emotion that the post is said to show is at least weak."""
+    if not post.scores:
+        return dict.fromkeys(EMOTIONS, 0)
+    thresholds = dict(scoring_models(database()).values())[post.model]
+    return {
+        emotion: max(round(3 * post.scores[emotion]), int(post.scores[emotion] >= threshold))
+        for emotion, threshold in zip(EMOTIONS, thresholds, strict=True)
+    }
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """Comparing topics with each other or with their own past, and drilling into a span."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 
 import streamlit as st
 
 from kibun.dashboard import charts, evidence, notices
 from kibun.dashboard.parts import notice, show
-from kibun.dashboard.scope import choose_emotion, choose_scope, show_caveats, topic_labels
+from kibun.dashboard.scope import Scope, choose_emotion, choose_scope, show_caveats, topic_labels
 from kibun.dashboard.session import between, database, language, say, zone
 from kibun.dashboard.topic_editor import edit_topics
 from kibun.insight.report import period_report
@@ -48,7 +48,7 @@ def _study(*, compare: bool) -> None:
         key="compared",
         persist_state="session",
     ) or [ALL_TOPICS]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True):
         emotion = choose_emotion("compared-emotion", "anger") if compare else None
         scope = choose_scope()
     show_caveats(scope, topic_ids)
@@ -57,6 +57,7 @@ def _study(*, compare: bool) -> None:
     if not (span := scope.span()):
         notice(say("only_undated", count=notices.stored_totals().undated))
         return
+    _reset_times(scope, span)
     whole = PostFilter(start=span[0], end=span[1], feed_id=scope.feed_id)
     topics = [(labels[topic_id], replace(whole, topic_id=topic_id)) for topic_id in topic_ids]
     if emotion:
@@ -72,35 +73,27 @@ def _compare(topics: list[tuple[str, PostFilter]], emotion: str, span: charts.Sp
         return
     ceiling = charts.share_ceiling(drawn, [emotion])
     show("heading", say("share_of", emotion=say(emotion)), say("drag_hint", zone=zone().key))
-    grid = st.grid(min(2, len(topics)), min_column_width=420, border=True)
     for (label, chosen), timeline in zip(topics, timelines, strict=True):
-        with grid.container(gap="xsmall"):
+        with st.container(border=True, gap="xsmall"):
             show("heading", label, say("count", posts=timeline.series["posts"].sum() if timeline else 0))
             if timeline:
-                charts.draw_share(timeline, emotion, ceiling, height=170, on_pick=partial(_pick, chosen.topic_id))
+                charts.draw_share(timeline, emotion, ceiling, height=120, on_pick=partial(_pick, chosen.topic_id))
     with st.container(border=True):
         show("heading", say("all_emotions"), f"{between(*span)} · {say('breakdown_note')}")
         show("breakdown", evidence.breakdown_rows([(label, "", summarize(database(), each)) for label, each in topics]))
-    _drill({chosen.topic_id: label for label, chosen in topics}, replace(topics[0][1], emotion=emotion), span)
+    _drill({chosen.topic_id: label for label, chosen in topics}, replace(topics[0][1], emotion=emotion))
 
 
 def _pick(topic_id: int, span: charts.Span) -> None:
-    st.session_state["picked"] = topic_id, span
+    st.session_state.update({"drilled": topic_id, "from": _wall(span[0]), "until": _wall(span[1])})
 
 
-def _drill(labels: dict[int, str], chosen: PostFilter, whole: charts.Span) -> None:
+def _drill(labels: dict[int, str], chosen: PostFilter) -> None:
     """Explain the span dragged on a chart. The same can be typed, which suits a phone or a keyboard."""
-    topic_id, span = st.session_state.get("picked", (chosen.topic_id, whole))
-    if topic_id not in labels or span[1] <= whole[0] or span[0] >= whole[1]:
-        topic_id, span = chosen.topic_id, whole
     st.subheader(say("drill", emotion=say(chosen.emotion or "volume")), anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        index = list(labels).index(topic_id)
-        topic_id = st.selectbox(say("topic"), labels, index, format_func=labels.__getitem__, width=210)
-        start, end = _ask_time("from", span[0]), _ask_time("until", span[1])
-        chosen = replace(chosen, topic_id=topic_id, start=start, end=end)
-        if (topic_id, (start, end)) != (list(labels)[index], span):
-            _pick(topic_id, (start, end))
+        topic_id = st.selectbox(say("topic"), labels, format_func=labels.__getitem__, key="drilled", width=210)
+        chosen = replace(chosen, topic_id=topic_id, start=_ask_time("from"), end=_ask_time("until"))
         explanation = evidence.span_explanation(chosen)
         report = partial(period_report, database(), chosen, zone(), language())
         st.download_button(
@@ -110,10 +103,7 @@ def _drill(labels: dict[int, str], chosen: PostFilter, whole: charts.Span) -> No
 
 
 def _before_and_after(topics: list[tuple[str, PostFilter]], span: charts.Span) -> None:
-    middle = span[0] + (span[1] - span[0]) // timedelta(minutes=2) * timedelta(minutes=1)
-    if "turning-point" not in st.session_state or not span[0] <= st.session_state["turning-point"] <= span[1]:
-        st.session_state["turning-point"] = middle
-    moment = min(max(_ask_time("turning_point", st.session_state["turning-point"]), span[0]), span[1])
+    moment = min(max(_ask_time("turning_point"), span[0]), span[1])
     halves = {"before": (span[0], moment), "after": (moment, span[1])}
     for label, chosen in topics:
         summaries = [
@@ -125,9 +115,30 @@ def _before_and_after(topics: list[tuple[str, PostFilter]], span: charts.Span) -
             show("breakdown", evidence.breakdown_rows(summaries))
 
 
-def _ask_time(label: str, value: datetime) -> datetime:
-    local = value.astimezone(zone()).replace(tzinfo=None)
-    return st.datetime_input(say(label), local, format="YYYY-MM-DD", step=60, width=210).replace(tzinfo=zone())
+def _reset_times(scope: Scope, span: charts.Span) -> None:
+    """Typed times last until the viewer chooses another feed or period, though a live period moves on."""
+    if st.session_state.get("times-of") != scope:
+        middle = span[0] + (span[1] - span[0]) // timedelta(minutes=2) * timedelta(minutes=1)
+        times = {"from": span[0], "until": span[1], "turning_point": middle}
+        st.session_state.update({"times-of": scope} | {name: _wall(moment) for name, moment in times.items()})
+
+
+def _wall(moment: datetime) -> datetime:
+    return moment.astimezone(zone()).replace(tzinfo=None)
+
+
+def _ask_time(name: str) -> datetime:
+    # Without bounds, Streamlit allows only ten years either side of today.
+    typed = st.datetime_input(
+        say(name),
+        min_value=date(1900, 1, 1),
+        max_value=date(2200, 1, 1),
+        key=name,
+        persist_state="session",
+        format="YYYY-MM-DD",
+        width=210,
+    )
+    return typed.replace(tzinfo=zone())
 
 
 if __name__ == "__main__":

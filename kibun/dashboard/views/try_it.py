@@ -12,7 +12,7 @@ from kibun.insight.drivers import MAX_CHARACTERS
 from kibun.insight.palette import COLOURS
 from kibun.insight.trial import ScoredFile, Trial
 
-_EXAMPLE = "新作は楽しみにしてたのに、1時間並んで売り切れとかありえない"
+_EXAMPLE = "新作ずっと楽しみにしてたのに、1時間並んで売り切れ。悲しい"
 _ROWS_BETWEEN_UPDATES = 1000
 
 
