@@ -19,18 +19,19 @@ import pandas as pd
 
 import kibun
 from kibun.corpus import is_held_out
-from kibun.emotions import EMOTIONS
+from kibun.emotions import EMOTIONS, HOSTILE
 from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE
 from kibun.insight.alerts.detector import Detector
-from kibun.insight.alerts.incident import HOSTILE
+from kibun.insight.alerts.evidence import MAX_HOSTILITY
 
-MONTHS = {5: 100, 50: 30, 500: 6}
-"""Calm months at each rate of posts an hour. Half as many again hold incidents."""
+MONTHS = {5: 90, 50: 24, 500: 6}
+"""Calm months at each rate of posts an hour. A third as many again hold incidents."""
 TUNING_SEED, REPORTING_SEED = 1, 2
 HOURS = 30 * 24
 INCIDENT_HOURS = 12
 INCIDENT_DAYS = (4, 8, 12, 16, 20, 24, 28)
 HOSTILE_BITS = sum(1 << EMOTIONS.index(emotion) for emotion in HOSTILE)
+MASKS = 1 << len(EMOTIONS)
 LOUD_ACCOUNT = -1
 
 Z_MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240)
@@ -41,7 +42,7 @@ Z_QUIET = 3 * HOUR
 
 
 class Pool(NamedTuple):
-    """Real posts as bit masks of the emotions that the model found in them."""
+    """Real posts as bit masks of the emotions that the model found in them, plus MASKS times their hostility."""
 
     ordinary: np.ndarray
     ordinary_after_swap: np.ndarray
@@ -79,12 +80,17 @@ def load_pool(data: Path, model: str | None) -> Pool:
         np.save(cache, scorer.predict(texts))
     parts = np.split(np.load(cache)[:, : len(EMOTIONS)], [len(ordinary), len(ordinary) + len(hostile)])
     scores = [part[~np.isnan(part).any(axis=1)] for part in parts]
-    thresholds, bits = np.array(scorer.info.thresholds), 1 << np.arange(len(EMOTIONS))
-    masks = [(part >= thresholds) @ bits for part in scores]
+    thresholds = np.array(scorer.info.thresholds)
+    masks = [_votes(part, thresholds) for part in scores]
     print(f"Model {scorer.info.name}.")
     for name, part in zip(("ordinary", "hostile", "happy"), masks, strict=True):
         print(f"Of {len(part):,} {name} posts, it finds anger or disgust in {np.mean(part & HOSTILE_BITS > 0):.1%}.")
-    return Pool(masks[0], (scores[0] >= 0.8 * thresholds) @ bits, masks[1], masks[2])
+    return Pool(masks[0], _votes(scores[0], 0.8 * thresholds), masks[1], masks[2])
+
+
+def _votes(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    hostility = (scores / thresholds)[:, [EMOTIONS.index(emotion) for emotion in HOSTILE]].sum(axis=1).astype(int)
+    return (scores >= thresholds) @ (1 << np.arange(len(EMOTIONS))) + np.minimum(hostility, MAX_HOSTILITY) * MASKS
 
 
 def _arrivals(random: np.random.Generator, hourly: np.ndarray, start: int = 0, end: int = HOURS * HOUR) -> np.ndarray:
@@ -104,7 +110,7 @@ def _drift(random: np.random.Generator, size: float) -> np.ndarray:
 def _ordinary(random: np.random.Generator, masks: np.ndarray, times: np.ndarray, moods: np.ndarray) -> np.ndarray:
     """Draw posts whose odds of showing each emotion follow that hour's mood. Anger and disgust move as one."""
     kinds, counts = np.unique(masks, return_counts=True)
-    groups = [HOSTILE_BITS, *(1 << bit for bit, emotion in enumerate(EMOTIONS) if emotion not in HOSTILE)]
+    groups = [HOSTILE_BITS | -MASKS, *(1 << bit for bit, emotion in enumerate(EMOTIONS) if emotion not in HOSTILE)]
     weights = np.cumsum(counts * np.exp(moods @ (np.array(groups)[:, None] & kinds > 0)), axis=1)
     steps = (np.arange(HOURS)[:, None] + weights / weights[:, -1:]).ravel()
     return kinds[np.searchsorted(steps, times // HOUR + random.random(len(times))) % len(kinds)]
@@ -151,7 +157,7 @@ def detect(month: Month) -> np.ndarray:
     detector = Detector()
     columns = month.times.tolist(), map(str, month.authors.tolist()), month.shown.tolist(), month.models.tolist()
     for at, author, shown, model in zip(*columns, strict=True):
-        detector.observe(at, author, shown, model, None)
+        detector.observe(at, author, shown % MASKS, shown // MASKS, model, None)
     fired = ([at for name, at in each.signals.items() if name in HOSTILE] for each in detector.take_incidents())
     return np.array(sorted(min(times) for times in fired if times), int)
 
@@ -207,8 +213,8 @@ def tune(calm: list[Month], stormy: list[Month], false_alerts: float) -> tuple[Z
         if not rival.min_posts / 2 <= rate * rival.minutes / 60 <= 200:
             continue
         calm_scores, stormy_scores = ([rival.scores(each) for each in part] for part in counts)
-        low, high = 2.0, max(each.max() for each in calm_scores)
-        for _ in range(16):
+        low, high = 2.0, min(30.0, max(each.max() for each in calm_scores))
+        for _ in range(10):
             middle = (low + high) / 2
             too_many = np.mean([len(rival.alerts(each, middle)) for each in calm_scores]) > false_alerts
             low, high = (middle, high) if too_many else (low, middle)
@@ -219,7 +225,7 @@ def tune(calm: list[Month], stormy: list[Month], false_alerts: float) -> tuple[Z
 
 def months_of(pool: Pool, rate: int, seed: int) -> tuple[list[Month], list[Month]]:
     calm = [simulate(pool, rate, [seed, rate, 0, index], False) for index in range(MONTHS[rate])]
-    return calm, [simulate(pool, rate, [seed, rate, 1, index], True) for index in range(MONTHS[rate] // 2)]
+    return calm, [simulate(pool, rate, [seed, rate, 1, index], True) for index in range(MONTHS[rate] // 3)]
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 EMOTIONS = ("joy", "sadness", "anticipation", "surprise", "anger", "fear", "disgust", "trust")
 SCORE_COLUMNS = (*EMOTIONS, "polarity")
+HOSTILE = frozenset({"anger", "disgust"})
+"""The emotions of a pile-on, which rise together and are alerted and explained together."""
 
 JAPANESE_NAMES = dict(zip(EMOTIONS, ("喜び", "悲しみ", "期待", "驚き", "怒り", "恐れ", "嫌悪", "信頼"), strict=True))
 

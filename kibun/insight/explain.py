@@ -5,13 +5,13 @@ Nothing here is stored: an explanation is computed from the posts when it is ask
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import timedelta
 from math import ceil, log, sqrt
 from typing import NamedTuple
 
-from kibun.emotions import EMOTIONS
+from kibun.emotions import EMOTIONS, HOSTILE
 from kibun.errors import KibunError
 from kibun.insight.sampling import sample_posts
 from kibun.insight.series import BASELINE_SPAN, span_of
@@ -97,17 +97,20 @@ def alert_filter(database: Database, alert: Alert) -> PostFilter:
 
 def explain_alert(database: Database, alert: Alert) -> Explanation:
     """Explain an alert by the posts that show any emotion that rose in it."""
-    return _explain(database, alert_filter(database, alert), [name for name in alert.signals if name in EMOTIONS])
+    emotions = set(alert.signals) if HOSTILE.isdisjoint(alert.signals) else {*alert.signals, *HOSTILE}
+    leading = HOSTILE if alert.emotion in HOSTILE else {alert.emotion} & set(EMOTIONS)
+    return _explain(database, alert_filter(database, alert), emotions & set(EMOTIONS), leading)
 
 
 def explain(database: Database, chosen: PostFilter) -> Explanation:
     """Explain a span against the seven days before it. The filter's emotion, if any, chooses the posts in focus."""
     if chosen.emotion not in (None, *EMOTIONS):
         raise KibunError(f"There is no emotion {chosen.emotion!r}. Choose from {', '.join(EMOTIONS)}.")
-    return _explain(database, replace(chosen, emotion=None), [chosen.emotion] if chosen.emotion else [])
+    emotions = {chosen.emotion} if chosen.emotion else set()
+    return _explain(database, replace(chosen, emotion=None), emotions, emotions)
 
 
-def _explain(database: Database, chosen: PostFilter, emotions: list[str]) -> Explanation:
+def _explain(database: Database, chosen: PostFilter, emotions: set[str], leading: Collection[str]) -> Explanation:
     if not (span := span_of(database, chosen)):
         return Explanation(0, False, 0, [], [], [], None, [], None, 0.0, [])
     posts, complete = sample_posts(database, chosen, *span, SAMPLE_POSTS)
@@ -130,7 +133,7 @@ def _explain(database: Database, chosen: PostFilter, emotions: list[str]) -> Exp
         sampled=not complete,
         focus=len(focus),
         words=words,
-        representative=_varied(_most_typical(read, words, emotions)),
+        representative=_varied(_most_typical(read, words, leading)),
         earliest=_varied(post for post in focus if post.text),
         authors=len(authors) or None,
         top_authors=top_authors,
@@ -183,7 +186,7 @@ def _distinctive(read: _Read, baseline: _Read) -> list[Word]:
     return sorted(words, key=lambda word: (-word.score, -word.authors, word.word))[:_WORDS]
 
 
-def _most_typical(read: _Read, words: list[Word], emotions: Sequence[str]) -> list[StoredPost]:
+def _most_typical(read: _Read, words: list[Word], emotions: Collection[str]) -> list[StoredPost]:
     """Order posts by how much of the span's vocabulary they use, and how strongly they show its emotion."""
     weights = {word.word: word.score for word in words}
 

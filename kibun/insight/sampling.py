@@ -24,8 +24,8 @@ def sample_posts(database: Database, chosen: PostFilter, start: datetime, end: d
     chosen = fair_by_default(replace(chosen, start=start, end=end))
     buckets = [(row.bucket, row.posts) for row in span_rows(database, chosen, start, end)]
     total = sum(posts for _, posts in buckets)
-    # The aggregates know nothing of a query or an author, which may leave few posts of many.
-    if total <= size or chosen.query is not None or chosen.author is not None:
+    # The aggregates know nothing of a query, which may leave few posts of many.
+    if total <= size or chosen.query is not None:
         posts = list(read_posts(database, chosen, limit=size + 1))
         if len(posts) <= size:
             return Sample(posts, complete=True)

@@ -16,38 +16,42 @@ from kibun.store.topics import list_topics
 
 PRESENT_POSTS = 100
 """Enough for a share to be within about ten points."""
-_POSTS_A_BUCKET = 6
+_POSTS_A_SHARE = 60
 _FEWEST_BUCKETS, _MOST_BUCKETS = 24, 100
 _MOST_ALERTS = 200
 
 
 class Timeline(NamedTuple):
     chosen: PostFilter
-    interval: str
     series: pd.DataFrame
-    """As `load_series` gives it, and never empty."""
+    """As `load_series` gives it, in buckets long enough for steady shares. Never empty."""
+    volume: pd.DataFrame
+    """The same in buckets of `interval`, which may be shorter."""
+    interval: str
     gaps: list[Gap]
     model_changes: list[tuple[datetime, str]]
     alerts: list[Alert]
 
     def present(self) -> PostFilter:
         """Return the last buckets that hold PRESENT_POSTS scored posts, or all of them if there are fewer."""
-        scored = self.series.groupby("start")["scored"].sum()
+        scored = self.volume.groupby("start")["scored"].sum()
         from_here = scored[::-1].cumsum()
         enough = from_here.index[from_here >= PRESENT_POSTS]
         return replace(self.chosen, start=enough[0].to_pydatetime()) if len(enough) else self.chosen
 
 
 def load_timeline(database: Database, chosen: PostFilter, zone: ZoneInfo) -> Timeline | None:
-    """Return None if the filter lacks a bound or has no posts. Sparse posts get longer buckets."""
+    """Return None if the filter lacks a bound or has no posts."""
     posts = sum(record["posts"] for record in summarize(database, chosen))
     if not (posts and chosen.start and chosen.end):
         return None
-    buckets = min(max(posts // _POSTS_A_BUCKET, _FEWEST_BUCKETS), _MOST_BUCKETS)
-    interval = choose_interval(chosen.start, chosen.end, buckets)
-    series = load_series(database, chosen, interval, zone)
+    interval = choose_interval(chosen.start, chosen.end, _MOST_BUCKETS)
+    buckets = min(max(posts // _POSTS_A_SHARE, _FEWEST_BUCKETS), _MOST_BUCKETS)
+    longer = choose_interval(chosen.start, chosen.end, buckets)
+    volume = load_series(database, chosen, interval, zone)
+    series = volume if longer == interval else load_series(database, chosen, longer, zone)
     gaps = missing_spans(database, chosen.feed_id, chosen.start, chosen.end)
-    return Timeline(chosen, interval, series, gaps, model_changes(series), _alerts_of(database, chosen))
+    return Timeline(chosen, series, volume, interval, gaps, model_changes(volume), _alerts_of(database, chosen))
 
 
 def _alerts_of(database: Database, chosen: PostFilter) -> list[Alert]:

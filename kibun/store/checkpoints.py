@@ -5,7 +5,21 @@ from functools import reduce
 from operator import add
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, case, delete, exists, func, insert, null, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    and_,
+    case,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    null,
+    select,
+    update,
+)
 
 from kibun.emotions import EMOTIONS
 from kibun.store.database import Database
@@ -28,6 +42,11 @@ _TOLERATED_CHANGE = 0.1
 """Live posts are deleted all the time. Losing a few says too little to be worth evaluating the past again."""
 _BITS = [case((posts.c[name] >= models.c[f"{name}_threshold"], 1 << bit), else_=0) for bit, name in enumerate(EMOTIONS)]
 _SHOWN = case((posts.c.repost | posts.c[EMOTIONS[0]].is_(None), null()), else_=reduce(add, _BITS))
+_HOSTILITY = func.coalesce(
+    cast(posts.c.anger, Double) / cast(func.nullif(models.c.anger_threshold, 0), Double)
+    + cast(posts.c.disgust, Double) / cast(func.nullif(models.c.disgust_threshold, 0), Double),
+    0.0,
+)
 
 
 class Tally(NamedTuple):
@@ -178,7 +197,7 @@ def read_votes(database: Database, topic_id: int, start: int, end: int) -> Itera
         source = source.join(post_topics, and_(post_topics.c.post_id == posts.c.id, post_topics.c.topic_id == topic_id))
         time = post_topics.c.created_at
     query = (
-        select(time, posts.c.author, _SHOWN, posts.c.model_id, posts.c.fingerprint)
+        select(time, posts.c.author, _SHOWN, _HOSTILITY, posts.c.model_id, posts.c.fingerprint)
         .select_from(source)
         .where(time >= start, time < end, posts.c.dated, posts.c.fair)
         .where(~exists().where(muted_authors.c.author == posts.c.author))

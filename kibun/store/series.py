@@ -26,7 +26,7 @@ def fair_by_default(chosen: PostFilter) -> PostFilter:
 
 def is_aggregated(chosen: PostFilter) -> bool:
     """Whether the aggregates count exactly these posts."""
-    return chosen.reposts and chosen.copies and (chosen.query, chosen.emotion, chosen.author) == (None, None, None)
+    return chosen.reposts and chosen.copies and chosen.query is None and chosen.emotion is None
 
 
 def aggregate_rows(database: Database, chosen: PostFilter, start: int, end: int, width: int) -> Iterator[Row[Any]]:

@@ -46,8 +46,10 @@ def talk(start, hours, per_hour, mood=CALM, *, about="珈琲を飲んだ", seed=
     return sorted(posts, key=lambda post: (post.created_at, post.key))
 
 
-def shown(post):
-    return sum(1 << bit for bit, sign in enumerate(_SIGNS.values()) if sign in post.text)
+def scored(post):
+    """The bits of emotion and the hostility that a post has once written."""
+    shown = sum(1 << bit for bit, sign in enumerate(_SIGNS.values()) if sign in post.text)
+    return shown, sum(1.8 if _SIGNS[emotion] in post.text else 0.2 for emotion in ("anger", "disgust"))
 
 
 def write(database, events, model=MODEL, tags=None):

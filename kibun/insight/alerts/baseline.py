@@ -15,8 +15,12 @@ DAY = 24 * HOUR
 SLOT = 2 * HOUR
 """Shares have one factor for each such part of the day."""
 
-# Everyday talk, in the order of EMOTIONS. It is worth so few votes that a topic's own posts soon outweigh it.
-_PRIOR_SHARES = (0.3, 0.12, 0.25, 0.15, 0.06, 0.08, 0.09, 0.1)
+HOSTILITY = "hostility"
+"""Anger and disgust together, by strength: a vote counts for a fraction of a hit."""
+CHANNELS = (*EMOTIONS, HOSTILITY)
+
+# Everyday talk, in the order of CHANNELS. It is worth so few votes that a topic's own posts soon outweigh it.
+_PRIOR_SHARES = (0.3, 0.15, 0.25, 0.2, 0.05, 0.12, 0.12, 0.1, 0.06)
 _PRIOR_VOTES = 10.0
 _DOUBTED_VOTES = 4.0
 _PRIOR_SPREAD = 0.06
@@ -45,7 +49,7 @@ def _clamp(value: float, low: float, high: float) -> float:
 
 
 def _by_slot() -> list[list[float]]:
-    return [[0.0] * len(EMOTIONS) for _ in range(DAY // SLOT)]
+    return [[0.0] * len(CHANNELS) for _ in range(DAY // SLOT)]
 
 
 def _slot(at: int) -> int:
@@ -58,7 +62,7 @@ class Shares(Struct):
     level: list[float] = field(default_factory=lambda: list(_PRIOR_SHARES))
     weight: float = _PRIOR_VOTES
     """How many independent votes the level is worth."""
-    spread: list[float] = field(default_factory=lambda: [_PRIOR_SPREAD] * len(EMOTIONS))
+    spread: list[float] = field(default_factory=lambda: [_PRIOR_SPREAD] * len(CHANNELS))
     """Variance of the log odds from block to block, beyond what chance gives."""
     seen: list[list[float]] = field(default_factory=_by_slot)
     due: list[list[float]] = field(default_factory=_by_slot)
@@ -83,7 +87,7 @@ class Shares(Struct):
         """Keep the level as a starting point, but let a few votes move it."""
         self.weight = _DOUBTED_VOTES
 
-    def learn_level(self, at: int, duration: int, votes: int, hits: list[int]) -> None:
+    def learn_level(self, at: int, duration: int, votes: float, hits: list[float]) -> None:
         """Learn from a block of votes that began at `at`."""
         weight = _worth(votes)
         kept = max(self.weight * 0.5 ** (duration / _HALF_LIFE), min(self.weight, _MIN_MEMORY))
@@ -101,7 +105,7 @@ class Shares(Struct):
         fading = 0.5 ** (duration / _PACE_HALF_LIFE)
         self.paced_votes, self.paced_time = fading * self.paced_votes + votes, fading * self.paced_time + duration
 
-    def learn_rhythm(self, at: int, votes: int, hits: list[int], usual_votes: float | None) -> None:
+    def learn_rhythm(self, at: int, votes: float, hits: list[float], usual_votes: float | None) -> None:
         """Learn the time of day's factor. One incident barely moves it; a rise at the same time each day does.
 
         During an incident, `usual_votes` is how many votes the block would have held without it.

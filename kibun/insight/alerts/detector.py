@@ -4,36 +4,20 @@ It reads no clock and no database. Given the same posts in the same order it fin
 are batched and however often its state goes through JSON. Times are UTC milliseconds.
 """
 
-from collections import Counter
-from math import log
 from zlib import crc32
 
 from msgspec import Struct, field
 
-from kibun.emotions import EMOTIONS
-from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE, SLOT, Shares
-from kibun.insight.alerts.incident import HOSTILE, VOLUME, Incident, family
+from kibun.emotions import HOSTILE
+from kibun.insight.alerts.baseline import CHANNELS, DAY, HOSTILITY, HOUR, MINUTE, SLOT, Shares
+from kibun.insight.alerts.evidence import HITS, MAX_HOSTILITY, Hit, Run, losses, thresholds
+from kibun.insight.alerts.incident import VOLUME, Incident, family
 from kibun.insight.alerts.surge import Surge
 
-_ODDS_RATIO = 8.0
-"""The rise tested for. Evidence starts to build at about three times the ordinary odds."""
-_GAIN = log(_ODDS_RATIO)
-_THRESHOLD_OFFSET = -0.5
-_MIN_THRESHOLD = 7.5
-_MARGINS = [0.0 if emotion in HOSTILE else 2.5 for emotion in EMOTIONS]
-"""Added to the threshold. There are six other emotions to raise a false alert, and less hurry over them."""
-_YOUTH, _YOUTH_MARGIN = 12 * HOUR, 3.0
-"""A baseline younger than this may simply be wrong, so more evidence is asked for."""
-_BURST = 5_000
-"""A crowd reacts as one for this many milliseconds, so each vote usual in that time raises the threshold by one."""
-_MAX_BURST_VOTES = 30.0
-_MIN_AUTHORS = 5
-_AUTHORS_KEPT = 100
-_TEXTS_KEPT = 20
 _VOTE_WINDOW = 5 * MINUTE
 _MAX_VOTERS = 2000
 _MIN_BLOCK_VOTES = 20
-_MAX_WAIT = HOUR
+_MAX_WAIT = 6 * HOUR
 _FORGET_AFTER = 14 * DAY
 """After so long a silence, the posts may well come from another source, with other habits."""
 _MODEL_MEMORY = 100
@@ -46,56 +30,41 @@ _MAX_SILENCE = DAY
 _MAX_SHIELD = 2 * DAY
 """After this long, an incident is the new normal and the baseline learns it."""
 
-_SHOWN = [tuple(index for index in range(len(EMOTIONS)) if mask >> index & 1) for mask in range(1 << len(EMOTIONS))]
-
-
-class Run(Struct):
-    """The evidence for one emotion since it was last zero."""
-
-    started_at: int
-    counted_from: list[int]
-    settled: int
-    """The vote up to which `evidence` is current. Votes without the emotion are charged when it is next read."""
-    evidence: float = 0.0
-    authors: list[int | None] = field(default_factory=list)
-    texts: list[int | None] = field(default_factory=list)
-
-    def is_copies(self) -> bool:
-        commonest = Counter(text for text in self.texts if text is not None).most_common(1)
-        return bool(commonest) and 2 * commonest[0][1] > len(self.texts)
-
 
 class Detector(Struct):
     shares: Shares = field(default_factory=Shares)
     surge: Surge = field(default_factory=Surge)
     incidents: list[Incident] = field(default_factory=list)
     """Those still open, and those that closed since `take_incidents` was last called."""
-    counts: list[int] = field(default_factory=lambda: [0] * (len(EMOTIONS) + 1))
-    """Votes so far that showed each emotion, then all votes."""
-    runs: list[Run | None] = field(default_factory=lambda: [None] * len(EMOTIONS))
+    counts: list[float] = field(default_factory=lambda: [0.0] * (len(CHANNELS) + 1))
+    """Votes so far that showed each of CHANNELS, then all votes."""
+    runs: list[Run | None] = field(default_factory=lambda: [None] * len(CHANNELS))
     born_at: int | None = None
     """When the baseline's history began. By default, at the first post."""
     window: int = 0
     voters: set[int] = field(default_factory=set)
-    models: dict[int, int] = field(default_factory=dict)
+    models: dict[int, float] = field(default_factory=dict)
     """The vote that each model last scored."""
     surge_until: int | None = None
     review_at: int | None = None
 
     # The baseline learns from a block of votes when it ends, and the test is set anew for the next.
     block_at: int = 0
-    block_from: list[int] = field(default_factory=list)
-    block_votes: int = 0
+    block_from: list[float] = field(default_factory=list)
+    block_votes: float = 0
     reset_at: int = 0
     ceilings: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     thresholds: list[float] = field(default_factory=list)
 
-    def observe(self, at: int, author: str | None, shown: int | None, model: int, text: int | None) -> None:
+    def observe(
+        self, at: int, author: str | None, shown: int | None, hostility: float, model: int, text: int | None
+    ) -> None:
         """Count the next post in time order.
 
-        `shown` has one bit for each of EMOTIONS, or is None for a post that counts towards volume alone. `text` is
-        the fingerprint that copies share. Only a checksum of the author is kept.
+        `shown` has one bit for each of EMOTIONS, or is None for a post that counts towards volume alone.
+        `hostility` is its anger plus its disgust, each over the model's threshold. `text` is the fingerprint that
+        copies share. Only a checksum of the author is kept.
         """
         if not self.block_from:
             self.born_at = at if self.born_at is None else self.born_at
@@ -116,7 +85,7 @@ class Detector(Struct):
             if shown is not None:
                 self.voters.add(voter)
         if shown is not None:
-            self._vote(at, voter, _SHOWN[shown], model, text)
+            self._vote(at, voter, HITS[min(int(hostility), MAX_HOSTILITY)][shown], model, text)
         if self.surge.observe(at, voter):
             self._signal_volume(at)
 
@@ -135,7 +104,7 @@ class Detector(Struct):
     def _open(self) -> list[Incident]:
         return [incident for incident in self.incidents if not incident.closed]
 
-    def _vote(self, at: int, voter: int | None, shown: tuple[int, ...], model: int, text: int | None) -> None:
+    def _vote(self, at: int, voter: int | None, hits: tuple[Hit, ...], model: int, text: int | None) -> None:
         counts, runs = self.counts, self.runs
         votes = counts[-1]
         if votes - self.models.get(model, -_MODEL_MEMORY) >= _MODEL_MEMORY and self.models:
@@ -147,26 +116,20 @@ class Detector(Struct):
         if at >= self.reset_at:
             self._set_test(at)
 
-        for emotion in shown:
-            run = self._settle(emotion)
+        for channel, _, _ in hits:
+            run = self._settle(channel)
             if run and voter is not None and voter in run.authors:
                 return
         full = []
-        for emotion in shown:
-            run = runs[emotion] = runs[emotion] or Run(at, counts.copy(), votes)
-            run.evidence = min(run.evidence + _GAIN - self.losses[emotion], self.thresholds[emotion])
-            run.settled = votes + 1
-            run.authors.append(voter)
-            run.texts.append(text)
-            if len(run.texts) > _TEXTS_KEPT:
-                del run.authors[:-_AUTHORS_KEPT], run.texts[0]
-            if run.evidence == self.thresholds[emotion] and len(run.authors) >= _MIN_AUTHORS:
-                full.append((emotion, run))
-        for emotion in shown:
-            counts[emotion] += 1
+        for channel, _, gain in hits:
+            run = runs[channel] = runs[channel] or Run(at, counts.copy(), votes)
+            if run.add(gain - self.losses[channel], self.thresholds[channel], voter, text):
+                full.append((channel, run))
+        for channel, size, _ in hits:
+            counts[channel] += size
         counts[-1] += 1
-        for emotion, run in full:
-            self._signal(at, EMOTIONS[emotion], run)
+        for channel, run in full:
+            self._signal(at, CHANNELS[channel], run)
 
     def _settle(self, emotion: int) -> Run | None:
         run = self.runs[emotion]
@@ -184,7 +147,7 @@ class Detector(Struct):
 
     def _start_afresh(self, at: int) -> None:
         self.shares.doubt()
-        self.runs[:] = [None] * len(EMOTIONS)
+        self.runs[:] = [None] * len(CHANNELS)
         self._begin_block(at)
 
     def _end_block(self, at: int) -> None:
@@ -204,9 +167,9 @@ class Detector(Struct):
     def _too_soon(self, at: int) -> bool:
         """A slight baseline would swallow a rise before its evidence was in full. Only a new one may not wait."""
         wait = min(_MAX_WAIT, self._age(at) // 12)
-        runs = map(self._settle, range(len(EMOTIONS)))
-        return at - self.block_at < wait // 3 or any(
-            run and run.evidence > _GAIN and at - run.started_at < wait for run in runs
+        runs = map(self._settle, range(len(CHANNELS)))
+        return at - self.block_at < min(wait, HOUR) // 3 or any(
+            run and run.is_building() and at - run.started_at < wait for run in runs
         )
 
     def _age(self, at: int) -> int:
@@ -222,7 +185,7 @@ class Detector(Struct):
         self._set_test(at)
 
     def _set_test(self, at: int) -> None:
-        for emotion in range(len(EMOTIONS)):
+        for emotion in range(len(CHANNELS)):
             self._settle(emotion)
         self.reset_at = at - at % SLOT + SLOT
         expected = self.shares.expected(at)
@@ -232,23 +195,23 @@ class Detector(Struct):
             if incident.emotion != VOLUME and self.counts[-1] >= incident.opening_until:
                 # What has come with an incident all along is no news. Hostility always is.
                 for emotion, share in enumerate(incident.shares(self.counts)):
-                    if EMOTIONS[emotion] not in HOSTILE and EMOTIONS[emotion] != incident.emotion:
+                    if family(CHANNELS[emotion]) not in (HOSTILITY, incident.emotion):
                         nulls[emotion] = max(nulls[emotion], self.shares.ceiling(emotion, min(max(share, 0.01), 0.9)))
-        self.losses = [log(1 + (_ODDS_RATIO - 1) * share) for share in nulls]
-
-        # Each vote is a chance of a false alert, so the threshold grows with the votes in a month.
-        pace = self.shares.pace
-        threshold = log(pace * 30 * DAY) + _THRESHOLD_OFFSET + min(pace * _BURST, _MAX_BURST_VOTES)
-        threshold = max(threshold, _MIN_THRESHOLD) + _YOUTH_MARGIN * max(0.0, 1 - self._age(at) / _YOUTH)
-        self.thresholds = [threshold + margin for margin in _MARGINS]
+        self.losses = losses(nulls)
+        self.thresholds = thresholds(self.shares.pace, self._age(at))
 
     def _signal(self, at: int, emotion: str, run: Run) -> None:
-        incident = self._owner(at, emotion)
+        incident = self._owner(at, emotion, run)
         if incident is None:
+            # It takes a few votes to tell a new story from a turn in the one that is going on.
+            if self._open() and family(emotion) != HOSTILITY and self.counts[-1] - run.counted_from[-1] < _REVIEW_VOTES:
+                return
             incident = self._raise(at, run.started_at, run.counted_from)
         if incident.emotion == VOLUME:
             incident.counted_from, incident.opening_until = run.counted_from, self.counts[-1] + _OPENING_VOTES
             self.block_votes = min(self.block_votes, incident.opening_until - self.block_from[-1])
+        if emotion == HOSTILITY:
+            emotion = incident.rose_most(HOSTILE, self.counts)
         incident.signals.setdefault(emotion, at)
         incident.choose_emotion(self.counts)
         if family(emotion) == family(incident.emotion):
@@ -256,7 +219,7 @@ class Detector(Struct):
                 incident.copies = run.is_copies()
             self._extend(incident, at)
 
-    def _owner(self, at: int, emotion: str) -> Incident | None:
+    def _owner(self, at: int, emotion: str, run: Run) -> Incident | None:
         """Find the open incident that a rise belongs to."""
         incidents = self._open()[::-1]
         for incident in incidents:
@@ -265,7 +228,7 @@ class Detector(Struct):
         for incident in incidents:
             if incident.emotion == VOLUME and at - incident.fired_at < _HOLD:
                 return incident
-            if incident.emotion != VOLUME and self.counts[-1] < incident.opening_until:
+            if incident.emotion != VOLUME and incident.absorbs(emotion, run.counted_from, self.counts):
                 return incident
         return None
 
@@ -280,7 +243,7 @@ class Detector(Struct):
             if incidents[-1].emotion == VOLUME:
                 self._extend(incidents[-1], at)
 
-    def _raise(self, at: int, started_at: int, counted_from: list[int]) -> Incident:
+    def _raise(self, at: int, started_at: int, counted_from: list[float]) -> Incident:
         incident = Incident(started_at, at, {}, self.shares.expected(at), counted_from, opening_until=0)
         self.incidents.append(incident)
         return incident
@@ -299,7 +262,7 @@ class Detector(Struct):
                 elif votes < _REVIEW_VOTES:
                     incident.closed = incident.review_at - incident.ended_at >= _MAX_SILENCE
                 else:
-                    emotion = EMOTIONS.index(incident.emotion)
+                    emotion = CHANNELS.index(family(incident.emotion))
                     hits = self.counts[emotion] - incident.reviewed[emotion]
                     incident.closed = hits / votes <= self.ceilings[emotion]
                     incident.reviewed = self.counts.copy()

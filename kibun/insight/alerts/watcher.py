@@ -6,9 +6,9 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from kibun import clock
+from kibun.emotions import HOSTILE
 from kibun.insight.alerts.delivery import send_due
 from kibun.insight.alerts.evaluation import evaluate
-from kibun.insight.alerts.incident import HOSTILE
 from kibun.insight.alerts.messages import LATE_AFTER
 from kibun.settings import Settings
 from kibun.store import outbox

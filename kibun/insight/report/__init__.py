@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kibun import clock
-from kibun.emotions import EMOTIONS
+from kibun.emotions import EMOTIONS, HOSTILE
 from kibun.errors import KibunError
 from kibun.insight.alerts import VOLUME, Alert, list_alerts
 from kibun.insight.coverage import covered_fraction, missing_spans
@@ -16,7 +16,7 @@ from kibun.insight.explain import TOP_AUTHORS, Explanation, alert_filter, explai
 from kibun.insight.intervals import choose_interval
 from kibun.insight.palette import COLOURS, VOLUME_COLOUR
 from kibun.insight.report.chart import draw_chart
-from kibun.insight.report.phrases import say
+from kibun.insight.report.phrases import name_interval, say
 from kibun.insight.series import Record, compare_mood, series_records, span_of, summarize
 from kibun.store.database import Database
 from kibun.store.feeds import list_feeds
@@ -40,12 +40,14 @@ def alert_report(database: Database, alert: Alert, zone: ZoneInfo, language: str
 
 
 def period_report(database: Database, chosen: PostFilter, zone: ZoneInfo, language: str) -> str:
-    """Report on the filter's emotion; without one, on that of the longest alert, or else on what rose most."""
+    """Report on the filter's emotion; failing that, the longest alert's, hostile first; or else what rose most."""
     emotion, chosen = chosen.emotion, replace(chosen, emotion=None)
     if emotion is None:
         alerts = [alert for alert in _alerts_in(database, chosen) if alert.emotion != VOLUME]
         mood = compare_mood(database, chosen).set_index("emotion").fillna({"share": 0.0, "baseline": 0.0})
-        longest = max(alerts, key=lambda alert: alert.ended_at - alert.started_at, default=None)
+        longest = max(
+            alerts, key=lambda alert: (alert.emotion in HOSTILE, alert.ended_at - alert.started_at), default=None
+        )
         emotion = longest.emotion if longest else str((mood["share"] - mood["baseline"]).idxmax())
     explanation = explain(database, replace(chosen, emotion=emotion))
     return _render(database, chosen, chosen, emotion, None, explanation, zone, language)
@@ -106,7 +108,7 @@ def _render(
         mood=mood,
         baseline=baseline,
         peak=peak,
-        interval=interval,
+        interval=name_interval(language, interval),
         chart=draw_chart(records, None if emotion == VOLUME else emotion, baseline, alerts, chart_gaps),
         explanation=explanation,
         gaps=gaps,

@@ -12,6 +12,7 @@ from kibun.insight.series import Record
 from kibun.store.alerts import Alert
 
 _TICKS = 4
+_LAST_TICK = 0.78
 
 
 class Stretch(NamedTuple):
@@ -62,7 +63,7 @@ def draw_chart(
         volume[bucket] = volume.get(bucket, 0) + (record["posts"] or 0)
     top_posts = max(1, *volume.values())
     long = end - start > timedelta(days=10)
-    ticked = [first for first, _ in volume][:: ceil(len(volume) / _TICKS)]
+    ticked = [first for first, _ in volume][: ceil(_LAST_TICK * len(volume)) : ceil(len(volume) / _TICKS)]
     return Chart(
         stretches=[
             Stretch(" ".join(points(run, "share")), " ".join(points(run, "high") + points(run, "low")[::-1]))

@@ -1,5 +1,7 @@
 """A report's words, in English and Japanese."""
 
+import re
+
 from kibun.emotions import JAPANESE_NAMES
 
 _PHRASES = {
@@ -38,7 +40,7 @@ _PHRASES = {
     "no_baseline": ("no earlier posts to compare", "比較できる過去の投稿なし"),
     "posts": ("Posts", "投稿数"),
     "count": ("{count:,} posts", "{count:,}件"),
-    "in_focus": ("{count} of them in focus", "うち該当する投稿 {count}件"),
+    "in_focus": ("{count} of them relevant", "うち該当する投稿 {count}件"),
     "authors": ("Authors", "投稿者"),
     "at_least": ("{count:,}+", "{count:,}以上"),
     "top_authors": ("the top {top} wrote {share}", "上位{top}人の投稿が{share}"),
@@ -49,7 +51,7 @@ _PHRASES = {
     "gaps": ("gaps: {count}", "欠測 {count}回"),
     "over_time": ("Over time", "推移"),
     "share_axis": ("Share of posts showing {emotion}", "{emotion}が見られた投稿の割合"),
-    "volume_axis": ("Posts in each {interval}", "投稿数（{interval}ごと）"),
+    "volume_axis": ("Posts per {interval}", "投稿数（{interval}ごと）"),
     "legend": (
         "Band: 95% interval. Dashed: baseline. Vertical line: alert. Grey: not collected.",
         "帯：95%信頼区間　破線：平常時　縦線：アラート　灰色：欠測",
@@ -91,6 +93,13 @@ _PHRASES = {
     "missing": ("Not collected: {start} to {end}", "欠測：{start} 〜 {end}"),
     "written": ("Written by Kibun, {time}.", "Kibun が {time} に作成。"),
 }
+_UNITS = {"m": ("min", "分"), "h": ("h", "時間"), "d": ("day", "日"), "w": ("week", "週間"), "mo": ("month", "か月")}
+
+
+def name_interval(language: str, interval: str) -> str:
+    _, count, unit = re.split("([0-9]+)", interval)
+    english, japanese = _UNITS[unit]
+    return count + japanese if language == "ja" else f"{count} {english}"
 
 
 def say(language: str, phrase: str, **values: object) -> str:

@@ -7,15 +7,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kibun.clock import to_millis
+from kibun.emotions import HOSTILE
 from kibun.insight.alerts.detector import Detector
-from kibun.insight.alerts.incident import HOSTILE
-from tests.insight.traffic import CALM, DELIGHT, FRIGHT, HOUR, OUTRAGE, START, shown, talk
+from tests.insight.traffic import CALM, DELIGHT, FRIGHT, HOUR, OUTRAGE, START, scored, talk
 
 
 def votes(posts, model=lambda post: 1):
     ordered = sorted(posts, key=lambda post: (post.created_at, post.key))
     return [
-        (to_millis(post.created_at), post.author, None if post.repost else shown(post), model(post), hash(post.text))
+        (
+            to_millis(post.created_at),
+            post.author,
+            *((None, 0) if post.repost else scored(post)),
+            model(post),
+            hash(post.text),
+        )
         for post in ordered
     ]
 
@@ -60,6 +66,13 @@ def test_each_later_emotion_is_an_incident_of_its_own_even_while_another_is_open
     launch = talk(70, 2, 60, DELIGHT, about="新作")
     outrage, quake = talk(72, 6, 40, OUTRAGE, about="残高"), talk(77, 1, 200, FRIGHT, about="地震")
     assert stories(detect(talk(0, 96, 8) + launch + outrage + quake)) == ["joy", "hostile", "fear"]
+
+
+def test_fear_that_grows_within_a_pile_on_joins_its_alert():
+    later = talk(74, 2, 60, OUTRAGE | {"fear": 0.7}, about="流出")
+    [incident] = detect(talk(0, 96, 8) + talk(72, 2, 60, OUTRAGE, about="残高") + later)
+    assert incident.emotion in HOSTILE
+    assert "fear" in incident.signals
 
 
 def test_two_pile_ons_days_apart_are_two_alerts():
