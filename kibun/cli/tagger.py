@@ -78,8 +78,9 @@ def train(
         registry.store_tagger(database, name, tagger)
         card = tagger.card
         write_records(map(asdict, card.trials), card.own_trial.__struct_fields__)
-        verdict = "won" if len(card.trials) > 1 else "was trained"
-        typer.echo(f"{card.method} {verdict}. {name} learnt {len(card.labels)} tags from {card.rows:,} rows.")
+        if len(card.trials) > 1:
+            typer.echo(f"{card.method} won. A slower method wins only by a clear margin.")
+        typer.echo(f"{name} learnt from {card.rows:,} rows. Its tags: {', '.join(card.labels)}")
         if off:
             registry.switch_off(database, name)
         else:

@@ -1,8 +1,6 @@
 """Reading tagged texts from a user's file."""
 
 import logging
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,11 +11,11 @@ from typing import Self
 import numpy as np
 
 from kibun.errors import KibunError
-from kibun.ingest.files import ReadOptions, Row, Table, read_table
-from kibun.ingest.files.columns import find, listed
-from kibun.records import printable
+from kibun.ingest.files import ReadOptions, read_table
+from kibun.ingest.files.columns import listed
 from kibun.store.topics import MAX_NAME_LENGTH
 from kibun.tagging.labels import subject_of
+from kibun.tagging.shapes import tags_of
 from kibun.text import normalize
 
 logger = logging.getLogger(__name__)
@@ -25,27 +23,6 @@ logger = logging.getLogger(__name__)
 FEWEST_ROWS_A_TAG = 5
 MOST_TAGS = 300
 MOST_ROWS = 500_000
-
-_TAGS_COLUMNS = (
-    "tags",
-    "tag",
-    "labels",
-    "label",
-    "categories",
-    "category",
-    "タグ",
-    "ラベル",
-    "カテゴリ",
-    "カテゴリー",
-    "分類",
-)
-_SEPARATORS = re.compile("[,，、､;；\r\n]")
-_POLARITY = {
-    **dict.fromkeys(("positive", "pos", "肯定", "ポジティブ"), "positive"),
-    **dict.fromkeys(("negative", "neg", "否定", "ネガティブ"), "negative"),
-}
-_YES = {"1", "true", "yes", "○", "〇"}
-_NOTHING = {"", "-", "0", "false", "no", "×", "none", "neutral", "unrelated", "なし", "中立", "無関係"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +65,7 @@ def read_examples(
         rows = list(islice(table, MOST_ROWS + 1))
         if len(rows) > MOST_ROWS:
             raise KibunError(f"{table.name} has more than {MOST_ROWS:,} rows. Give a sample of them.")
-        for row, found in zip(rows, _tags_of(table, rows, tags_column), strict=True):
+        for row, found in zip(rows, tags_of(table, rows, tags_column), strict=True):
             if not normalize(row.text):
                 table.reject(row, "no text")
             elif len(set(map(subject_of, found))) < len(found):
@@ -109,50 +86,6 @@ def read_examples(
 def warn_if_all_tagged(examples: Examples) -> None:
     if examples.truth.any(1).all():
         logger.warning("Every row has a tag, so posts about other things may get one too. Add some rows without tags.")
-
-
-def _tags_of(table: Table, rows: list[Row], tags_column: str | None) -> list[set[str]]:
-    columns = list(dict.fromkeys(column for row in rows for column in row.cells if column != table.text_column))
-    column = find(table.name, table.columns if tags_column else columns, _TAGS_COLUMNS, tags_column, "--tags-column")
-    # A shop's reviews may well have an aspect called "label", or a "category" beside their aspects.
-    if column and (tags_column or not any(_is_aspect(_values(rows, each)) for each in columns) or "tags" in columns):
-        return [{_tidy(tag) for tag in _SEPARATORS.split(row.get(column))} - {""} for row in rows]
-
-    tags: list[set[str]] = [set() for _ in rows]
-    unused = []
-    for column in columns:
-        values = _values(rows, column)
-        if _is_aspect(values):
-            for row, value, found in zip(rows, values, tags, strict=True):
-                if value in _POLARITY:
-                    found.add(f"{_tidy(column)}:{_POLARITY[value]}")
-                elif value not in _NOTHING:
-                    raise KibunError(
-                        f"{table.name}, line {row.line}: {column!r} holds {row.get(column)[:40]!r}. "
-                        "Write positive, negative (肯定, 否定) or nothing."
-                    )
-        elif set(values) <= _YES | _NOTHING and not _YES.isdisjoint(values):
-            for value, found in zip(values, tags, strict=True):
-                if value in _YES:
-                    found.add(_tidy(column))
-        elif column != table.id_column:
-            unused.append(column)
-    if unused:
-        logger.warning("Not used, as neither 0/1 nor positive/negative: %s.", listed(unused))
-    return tags
-
-
-def _values(rows: list[Row], column: str) -> list[str]:
-    return [unicodedata.normalize("NFKC", row.get(column)).casefold() for row in rows]
-
-
-def _is_aspect(values: list[str]) -> bool:
-    """Whether most of what is written is a polarity, so that the rest are slips."""
-    return 2 * sum(value in _POLARITY for value in values) > sum(value not in _NOTHING for value in values)
-
-
-def _tidy(tag: str) -> str:
-    return printable(" ".join(unicodedata.normalize("NFKC", tag).split()))
 
 
 def _learnable(file: str, counts: Counter[str]) -> list[str]:

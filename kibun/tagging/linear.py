@@ -1,6 +1,8 @@
 """Serving an SVM: plain arrays, with neither scikit-learn nor pickle."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -13,13 +15,26 @@ from kibun.tagging.options import FeatureKind
 _READING_FILE, _ARRAYS_FILE = "svm.json", "svm.npz"
 
 
+@cache
+def _sentences(shortest: int) -> re.Pattern[str]:
+    # Normalising turns a line break into a space, which in Japanese text ends a sentence as often as not.
+    return re.compile(rf".{{{shortest - 1},}}?(?:[。!?]+|[^ -~] |\. )(?=.{{{shortest}}})|.+")
+
+
 class Reading(msgspec.Struct, frozen=True):
     features: FeatureKind
     dictionary: dict[str, str]
+    shortest: int
     window: int
-    """In characters. A longer text is read a window at a time, so that no part of it is drowned by the rest."""
+    """The lengths of a short and a long training text. Scores mean most for texts between the two."""
 
-    def windows(self, text: str) -> list[str]:
+    def parts(self, text: str) -> list[str]:
+        """Cut at sentence ends, and then into overlapping windows, so that no part is drowned by the rest."""
+        if len(text) < 2 * self.shortest:
+            return self._windows(text)
+        return [window for each in _sentences(self.shortest).findall(text) for window in self._windows(each)]
+
+    def _windows(self, text: str) -> list[str]:
         last = len(text) - self.window
         if last <= 0:
             return [text]
@@ -43,8 +58,8 @@ class LinearModel:
         np.savez(folder / _ARRAYS_FILE, buckets=buckets, idf=idf, weights=self._weights, biases=self._biases)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
-        """Return each label's highest margin in any window of each text."""
-        windows = list(map(self._reading.windows, texts))
-        blocks = self._features.count([window for each in windows for window in each])
+        """Return each label's highest margin in any part of each text."""
+        parts = list(map(self._reading.parts, texts))
+        blocks = self._features.count([part for each in parts for part in each])
         margins = np.concatenate([self._weighting.apply(block) @ self._weights for block in blocks])
-        return np.maximum.reduceat(margins, np.cumsum([0, *map(len, windows[:-1])])) + self._biases
+        return np.maximum.reduceat(margins, np.cumsum([0, *map(len, parts[:-1])])) + self._biases

@@ -1,7 +1,6 @@
 """Training linear SVMs: a two-way one for each tag, and a three-way one for each aspect."""
 
 import warnings
-from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +14,7 @@ from kibun.tagging.linear import LinearModel, Reading
 from kibun.tagging.options import FeatureKind
 
 _MOST_FEATURES = 200_000
-_SHORTEST_WINDOW = 30
+_SHORTEST_PART, _SHORTEST_WINDOW = 8, 30
 
 
 class SvmTrainer:
@@ -23,7 +22,8 @@ class SvmTrainer:
 
     def __init__(self, examples: Examples, features: FeatureKind, dictionary: dict[str, str]) -> None:
         self._examples = examples
-        self._reading = Reading(features, dictionary, _window(examples.texts))
+        short, long = np.quantile(list(map(len, examples.texts)), [0.1, 0.99]).astype(int).tolist()
+        self._reading = Reading(features, dictionary, max(short, _SHORTEST_PART), max(long, _SHORTEST_WINDOW))
         self._counts = sparse.vstack(list(Features(features, dictionary).count(examples.texts)), format="csr")
 
     def fit(self, rows: np.ndarray) -> LinearModel:
@@ -39,10 +39,6 @@ class SvmTrainer:
             for number, (weight, bias) in _separate(vectors, classes).items():
                 weights[:, columns[number - 1]], biases[columns[number - 1]] = weight, bias
         return LinearModel(self._reading, weighting, weights, biases)
-
-
-def _window(texts: Sequence[str]) -> int:
-    return max(int(np.quantile(list(map(len, texts)), 0.99)), _SHORTEST_WINDOW)
 
 
 def _fit_weighting(counts: sparse.csr_array) -> Weighting:

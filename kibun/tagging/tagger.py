@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, Protocol, Self
+from typing import Self
 
 import msgspec
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from kibun.errors import KibunError
 from kibun.models.card import CARD_FILE
 from kibun.tagging.linear import LinearModel
+from kibun.tagging.models import Blend, Kind, Model, TrainedModel
 from kibun.tagging.neural import NeuralModel
 from kibun.tagging.thresholds import choose, one_polarity
 from kibun.text import normalize
@@ -18,11 +19,6 @@ from kibun.text import normalize
 FORMAT = 1
 _SYMBOLS_AND_SPACES = re.compile(r"[\W_]+")
 _TEXTS_AT_ONCE = 500
-
-
-class Model(Protocol):
-    def scores(self, texts: Sequence[str]) -> np.ndarray:
-        """Return a row for each of one or more prepared texts, and a column a label."""
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -36,7 +32,7 @@ class Trial(msgspec.Struct, frozen=True):
 
 class TaggerCard(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
-    kind: Literal["svm", "bert"]
+    kind: Kind
     method: str
     labels: tuple[str, ...]
     thresholds: tuple[float, ...]
@@ -66,6 +62,8 @@ class Tagger:
         if msgspec.json.decode(content)["format"] > FORMAT:
             raise KibunError("This tagger was made by a later Kibun. Upgrade Kibun to use it.")
         card = msgspec.json.decode(content, type=TaggerCard)
+        if card.kind == "blend":
+            return cls(card, Blend[Model](LinearModel.load(folder), NeuralModel(folder)))
         return cls(card, LinearModel.load(folder) if card.kind == "svm" else NeuralModel(folder))
 
     def tag(self, texts: Sequence[str]) -> list[list[str]]:
@@ -87,10 +85,6 @@ class Tagger:
             scores = one_polarity(card.labels, self._model.scores([prepared[row] for row in rows]))
             chosen[rows] = choose(scores, np.array(card.thresholds), card.max_tags)
         return chosen
-
-
-class TrainedModel(Model, Protocol):
-    def save(self, folder: Path) -> None: ...
 
 
 class TrainedTagger(Tagger):

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,22 +11,23 @@ from kibun.errors import KibunError
 from kibun.tagging.dictionary import read_dictionary
 from kibun.tagging.examples import Examples
 from kibun.tagging.measures import averages
+from kibun.tagging.models import Blend, Kind, TrainedModel, blend_scores
 from kibun.tagging.options import FeatureKind, TaggerOptions
 from kibun.tagging.splits import assign_folds
 from kibun.tagging.svm import SvmTrainer
-from kibun.tagging.tagger import TaggerCard, TrainedModel, TrainedTagger, Trial, prepare
+from kibun.tagging.tagger import TaggerCard, TrainedTagger, Trial, prepare
 from kibun.tagging.thresholds import choose, fit_thresholds, one_polarity
 
 logger = logging.getLogger(__name__)
 
 FOLDS = 5
-_MARGIN = 0.01
-"""What a method must gain to displace one that is quicker in the stream."""
-_UNTUNED_THRESHOLD = {"svm": 0.0, "bert": 0.5}
+_LEAST_MARGIN = 0.01
+_UNTUNED_THRESHOLD = {"svm": 0.0, "bert": 0.5, "blend": 0.0}
+_FOR_BERT = ("encoder", "layers", "long_texts", "max_tokens", "epochs", "learning_rate")
 
 
 class Candidate(NamedTuple):
-    kind: Literal["svm", "bert"]
+    kind: Kind
     method: str
     held_out: np.ndarray
     """True for the rows that were scored by a model that had not seen them."""
@@ -38,15 +39,23 @@ class Candidate(NamedTuple):
 def fit_tagger(examples: Examples, options: TaggerOptions) -> TrainedTagger:
     _check(options)
     contest = Contest(examples, options)
-    candidates = [] if options.method == "bert" else contest.svms()
-    if options.method != "svm":
+    if options.method == "bert":
+        return contest.winner([contest.bert()])
+    candidates = contest.svms()
+    if options.method == "auto":
         try:
-            candidates.append(contest.bert())
+            bert = contest.bert()
+            candidates += bert, blend(candidates[0], bert)
         except KibunError as error:
-            if options.method == "bert" or options.encoder:
+            if options.encoder:
                 raise
             logger.warning("Comparing the SVMs alone. %s", error)
     return contest.winner(candidates)
+
+
+def blend(svm: Candidate, bert: Candidate) -> Candidate:
+    scores = blend_scores(svm.scores, bert.scores)
+    return Candidate("blend", "SVM and BERT", bert.held_out, scores, lambda: Blend(svm.model(), bert.model()))
 
 
 def _check(options: TaggerOptions) -> None:
@@ -54,8 +63,14 @@ def _check(options: TaggerOptions) -> None:
         raise KibunError("--features dictionary needs the words. Give --dictionary FILE.")
     if options.method == "bert" and (options.features or options.dictionary):
         raise KibunError("--features and --dictionary are for SVMs. Drop them, or give --method svm.")
-    if options.method == "svm" and (options.encoder or options.layers or options.epochs or options.learning_rate):
-        raise KibunError("--encoder, --layers, --epochs and --learning-rate are for BERT. Drop them, or the method.")
+    for name in _FOR_BERT if options.method == "svm" else ():
+        if getattr(options, name) != getattr(TaggerOptions, name):
+            raise KibunError(f"--{name.replace('_', '-')} is for BERT. Drop it, or give --method bert.")
+
+
+def _margin(rows: int) -> float:
+    """What a method must gain to displace one that is quicker in the stream: about a standard error of F."""
+    return max(0.5 / rows**0.5, _LEAST_MARGIN)
 
 
 class Contest:
@@ -100,7 +115,7 @@ class Contest:
             holder, challenger = self._trial(best, shared), self._trial(other, shared)
             trials += [trial for trial in (holder, challenger) if trial not in trials]
             measure = "micro_f1" if self._options.thresholds == "micro" else "macro_f1"
-            if getattr(challenger, measure) > getattr(holder, measure) + _MARGIN:
+            if getattr(challenger, measure) > getattr(holder, measure) + _margin(holder.rows):
                 best = other
         card = TaggerCard(
             kind=best.kind,
@@ -120,13 +135,14 @@ class Contest:
         return fit_thresholds(self._examples.truth[rows], scores, self._options.thresholds, default)
 
     def _trial(self, candidate: Candidate, rows: np.ndarray) -> Trial:
-        """Each part of the rows is tagged with thresholds fitted on the rest, which keeps the figures honest."""
+        """Each part of the rows is tagged with thresholds fitted on the other held-out rows, never on its own."""
         scores = one_polarity(self._examples.labels, candidate.scores)
         chosen = np.zeros(scores.shape, bool)
         parts = np.random.default_rng(self._options.seed).permutation(len(rows)) % FOLDS
         for part in range(FOLDS):
-            own = rows & (parts == part)
-            chosen[own] = choose(scores[own], self._thresholds(candidate, rows & ~own), self._options.max_tags)
+            own = parts == part
+            thresholds = self._thresholds(candidate, candidate.held_out & ~own)
+            chosen[own] = choose(scores[own], thresholds, self._options.max_tags)
         figures = averages(self._examples.truth[rows], chosen[rows])
         macro_f1, micro_f1 = np.nan_to_num([figures["macro"].f1, figures["micro"].f1]).round(3).tolist()
         return Trial(candidate.method, int(rows.sum()), macro_f1, micro_f1)
