@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from kibun.cli.opening import opened
 from kibun.cli.options import FormatOption, OutputOption, TimezoneOption
 from kibun.cli.selection import SinceOption, UntilOption, read_span
 from kibun.errors import KibunError
@@ -16,12 +17,12 @@ app.add_typer(mute, name="mute")
 Authors = Annotated[list[str], typer.Argument(metavar="AUTHOR...", help="As `export posts --real-authors` shows them.")]
 
 _TABLE_COLUMNS = ("id", "topic", "emotion", "fired_at", "open", "copies", "posts", "authors", "words")
-_DETAILS = ("started_at", "ended_at", "signals", "baseline", "top_authors_share", "copies_share", "sampled")
+_DETAILS = ("tags", "started_at", "ended_at", "signals", "baseline", "top_authors_share", "copies_share", "sampled")
 
 
 @app.command()
 def alerts(
-    topic: Annotated[str | None, typer.Option(metavar="NAME", help="Only this topic's alerts.")] = None,
+    topic: Annotated[str | None, typer.Option(metavar="NAME", help="One topic, or (all): the whole feed.")] = None,
     since: SinceOption = None,
     until: UntilOption = None,
     open_only: Annotated[bool, typer.Option("--open", help="Only those that have not closed.")] = False,
@@ -31,19 +32,18 @@ def alerts(
 ) -> None:
     """List open and closed alerts, oldest first, with the words that tell what each is about."""
     from kibun.insight.alerts import list_alerts, replay
-    from kibun.insight.alerts.messages import alert_record
+    from kibun.insight.alerts.messages import WHOLE_FEED, alert_record
     from kibun.insight.explain import explain_alert
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.topics import find_topic
 
-    settings = load_settings(timezone=timezone)
-    start, end = read_span(since, until, settings.timezone)
     columns = _TABLE_COLUMNS if choose_format(format, output) == Format.TABLE else _TABLE_COLUMNS + _DETAILS
-    with open_database(settings) as database:
-        name = None if topic is None else find_topic(database, topic).label
+    with opened(timezone=timezone) as (settings, database):
+        start, end = read_span(since, until, settings.timezone)
+        name = None if topic is None or topic == WHOLE_FEED else find_topic(database, topic).label
         replay(database)
         found = list_alerts(database, topic=name, start=start, end=end, open_only=open_only)
+        if topic == WHOLE_FEED:
+            found = [alert for alert in found if alert.topic is None]
         records = (alert_record(alert, explain_alert(database, alert), settings) for alert in reversed(found))
         write_records(records, columns, format, output)
 
@@ -81,20 +81,16 @@ def unmute_authors(authors: Authors) -> None:
 def list_authors(format: FormatOption = None, output: OutputOption = None) -> None:
     """List the muted authors."""
     from kibun.insight.alerts import list_muted
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         write_records(({"author": author} for author in list_muted(database)), ["author"], format, output)
 
 
 def _set_muted(authors: list[str], muted: bool) -> None:
     from kibun.insight.alerts import list_muted, replay, set_muted
     from kibun.progress import progress
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         if not muted and (unknown := set(authors) - set(list_muted(database))):
             raise KibunError(f"{min(unknown)!r} is not muted. `kibun mute list` shows who is.")
         for author in authors:

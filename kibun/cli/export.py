@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from kibun.cli.opening import opened
 from kibun.cli.options import FormatOption, OutputOption, TimezoneOption
 from kibun.cli.selection import (
     CopiesOption,
@@ -54,11 +55,8 @@ def posts(
 ) -> None:
     """Write stored posts with their scores and tags, in time order."""
     from kibun.insight.exports import POST_COLUMNS, post_records
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings(timezone=timezone)
-    with open_database(settings) as database:
+    with opened(timezone=timezone) as (settings, database):
         conditions = {"query": query, "emotion": emotion and emotion.value, "reposts": reposts, "copies": copies}
         chosen = choose_posts(database, settings.timezone, topic, feed, since, until, **conditions)
         records = post_records(database, chosen, settings.timezone, real_authors=real_authors)
@@ -83,14 +81,11 @@ def series(
 ) -> None:
     """Write each bucket's counts, shares, intervals and mean intensities: a row for each model that scored it."""
     from kibun.insight.exports import SERIES_COLUMNS, series_export
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings(timezone=timezone)
     columns: tuple[str, ...] = SERIES_COLUMNS
     if choose_format(format, output) == Format.TABLE:
         columns = ("tag", *_SERIES_TABLE) if by_tag else _SERIES_TABLE
-    with open_database(settings) as database:
+    with opened(timezone=timezone) as (settings, database):
         conditions = {"query": query, "reposts": reposts, "copies": copies}
         chosen = choose_posts(database, settings.timezone, topic, feed, since, until, **conditions)
         records = series_export(database, chosen, interval, settings.timezone, authors=authors, tagger=by_tag)
@@ -112,14 +107,11 @@ def report(
     """Write one self-contained HTML page, for an alert or for a topic and period."""
     from kibun.insight.alerts import find_alert, replay
     from kibun.insight.report import alert_report, period_report
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
     if alert is not None and any((topic, feed, since, until, emotion)):
         raise KibunError("An alert has its own topic, period and emotion. Give --alert alone, or leave it out.")
-    settings = load_settings(timezone=timezone)
-    zone, tongue = settings.timezone, language.value if language else settings.alert_language
-    with open_database(settings) as database:
+    with opened(timezone=timezone) as (settings, database):
+        zone, tongue = settings.timezone, language.value if language else settings.alert_language
         replay(database)
         if alert is None:
             chosen = choose_posts(database, zone, topic, feed, since, until, emotion=emotion and emotion.value)

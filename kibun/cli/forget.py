@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from kibun.cli.opening import opened
 from kibun.errors import KibunError
 
 app = typer.Typer()
@@ -22,13 +23,11 @@ def forget(
 ) -> None:
     """Delete posts for good, and refuse them if they arrive again."""
     from kibun.ingest.forgetting import author_deletions, compliance_deletions, post_deletions
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.writes import write_deletions
 
     if not (posts or author or compliance):
         raise KibunError("Say what to forget: the ids or URLs of posts, --author, or --compliance.")
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         deletions = compliance_deletions(database, compliance) if compliance else []
         deletions += [*post_deletions(database, posts or []), *author_deletions(database, author or [])]
         deleted = write_deletions(database, deletions)

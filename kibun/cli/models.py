@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from kibun.cli.opening import opened
 from kibun.cli.options import FormatOption, ModelOption, OutputOption, reads_files
 from kibun.ingest.files.options import ReadOptions
 from kibun.records import Format, choose_format, refuse_overwrite, write_records
@@ -35,9 +36,6 @@ def train(
     from kibun.learning.periodic import parse_period, repeat
     from kibun.learning.recipe import load_recipe
     from kibun.learning.rounds import Round
-    from kibun.logs import logging_to_stderr
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
     if every and output:
         raise KibunError("--every publishes to the registry, so it cannot go with --output. Give one of them.")
@@ -45,9 +43,8 @@ def train(
     chosen, folder = load_recipe(recipe)
     if emoji_table:
         chosen = replace(chosen, emoji=replace(chosen.emoji, table=emoji_table))
-    settings = load_settings()
-    training = Round(chosen, folder, settings, data or [], reading)
-    with logging_to_stderr(settings), open_database(settings) as database:
+    with opened() as (settings, database):
+        training = Round(chosen, folder, settings, data or [], reading)
         if period:
             repeat(lambda: typer.echo(training.run(database, only_if_new=True)), period)
         typer.echo(training.write(database, output) if output else training.run(database))
@@ -86,11 +83,8 @@ def evaluate(
 def list_models(format: FormatOption = None, output: OutputOption = None) -> None:
     """List the starter and every trained model."""
     from kibun.models import registry
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings()
-    with open_database(settings) as database:
+    with opened() as (settings, database):
         records = [
             {
                 "name": entry.name,
@@ -113,10 +107,8 @@ def show(name: str) -> None:
     import msgspec
 
     from kibun.models import registry
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         entry = registry.find_model(database, name)
     described = msgspec.structs.asdict(entry.card) | {"active": entry.active, "verdict": entry.verdict}
     typer.echo(msgspec.json.format(msgspec.json.encode(described)))
@@ -126,9 +118,6 @@ def show(name: str) -> None:
 def use(name: Annotated[str, typer.Argument(help="`starter`, a listed name, or a bundle's folder.")]) -> None:
     """Make a model the active one, or roll back to it. Running consumers follow within seconds."""
     from kibun.models import registry
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings()
-    with open_database(settings) as database:
+    with opened() as (settings, database):
         typer.echo(f"{registry.use_model(database, settings, name)} is now active.")

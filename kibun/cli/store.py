@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from kibun import clock
+from kibun.cli.opening import opened
 from kibun.cli.options import FormatOption, OutputOption
 from kibun.errors import KibunError
 from kibun.records import Format, choose_format, printable, write_records
@@ -28,12 +29,9 @@ def status(
 ) -> None:
     """Show what is stored, and how the sources and the disk are doing."""
     from kibun.insight.status import read_status
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.recount import recount
 
-    settings = load_settings()
-    with open_database(settings) as database:
+    with opened() as (settings, database):
         found = read_status(database)
         if choose_format(format, output) is Format.TABLE:
             rows = ({"item": item, "value": value} for item, value in _describe(found, settings.timezone))
@@ -51,11 +49,9 @@ def compact() -> None:
     """Rewrite the database, freeing the space of deleted posts. Writers wait until it is done."""
     from rich.filesize import decimal
 
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.totals import database_bytes
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         before = database_bytes(database)
         database.compact()
         typer.echo(f"The database went from {decimal(before)} to {decimal(database_bytes(database))}.")
@@ -65,11 +61,8 @@ def compact() -> None:
 def list_feeds(format: FormatOption = None, output: OutputOption = None) -> None:
     """List the live feeds and imports, with their posts."""
     from kibun.insight.status import FeedSummary, summarize_feeds
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings()
-    with open_database(settings) as database:
+    with opened() as (settings, database):
         records = [_record(feed, settings.timezone) for feed in summarize_feeds(database)]
     write_records(records, FeedSummary._fields, format, output)
 
@@ -82,12 +75,10 @@ def remove(
     """Remove a feed, and those of its posts that are in no other. Its file can then be imported again."""
     from kibun.insight.alerts import replay
     from kibun.progress import progress
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.feeds import find_feed, remove_feed
     from kibun.store.totals import ALL_TOPICS, load_totals
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         feed = find_feed(database, name)
         posts = load_totals(database)[feed.id, ALL_TOPICS].posts
         if feed.live and not yes:

@@ -2,19 +2,18 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kibun.cli.dashboard import Port
+from kibun.cli.opening import opened
 from kibun.cli.options import ModelOption, imports_files
 from kibun.errors import KibunError
 from kibun.ingest.files.options import ReadOptions
 
 if TYPE_CHECKING:
-    from kibun.settings import Settings
     from kibun.store.database import Database
 
 logger = logging.getLogger(__name__)
@@ -48,12 +47,12 @@ def run(
     from kibun.stream.metrics import serving_metrics
     from kibun.stream.monitor import monitor
 
-    with _opened(port=port, metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
+    with opened(port=port, metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
         if not no_dashboard:
             check_servable(settings)
         if settings.kafka:
             ensure_topic(settings)
-        opened = [
+        feeding = [
             open_source(spec, settings, database, emoji_only=emoji_only, options=reading)
             for spec in sources or ["bluesky"]
         ]
@@ -63,7 +62,7 @@ def run(
             stop_on_signals() as stop,
             Crew(stop) as crew,
         ):
-            crew.start("monitor", lambda: _log_counts(monitor(loop, settings, opened, stop)))
+            crew.start("monitor", lambda: _log_counts(monitor(loop, settings, feeding, stop)))
             while dashboard and not stop.wait(0.5):
                 if dashboard.poll() is not None:
                     raise KibunError("The dashboard's process ended unexpectedly. Start `kibun run` again.")
@@ -84,13 +83,13 @@ def import_files(
     from kibun.stream.importing import PATIENCE_SECONDS, import_file
     from kibun.stream.loop import Loop
 
-    with _opened() as (settings, database):
+    with opened() as (settings, database):
         scorer = load_scorer(model, settings.threads) if model else None
         # Every file is checked before any is stored.
-        opened = [FileSource(file, reading) for file in files]
+        checked = [FileSource(file, reading) for file in files]
         loop = Loop(database, settings, scorer, PATIENCE_SECONDS)
         with stop_on_signals() as stop:
-            for file in opened:
+            for file in checked:
                 typer.echo(import_file(loop, file, stop, settings.timezone, emoji_only=emoji_only))
                 if stop.is_set():
                     typer.echo("Interrupted. Run the same command to carry on.", err=True)
@@ -113,13 +112,13 @@ def ingest(
     from kibun.stream.metrics import serving_metrics
     from kibun.stream.producing import publish_sources
 
-    with _opened(metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
+    with opened(metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
         ensure_topic(settings)
-        opened = open_source(source, settings, database, emoji_only=emoji_only, options=reading)
+        feeding = open_source(source, settings, database, emoji_only=emoji_only, options=reading)
         with stop_on_signals() as stop:
-            sent = publish_sources(database, settings, [opened], stop)
+            sent = publish_sources(database, settings, [feeding], stop)
         logger.info("Sent %s new posts to %s.", f"{sent:,}", settings.kafka_topic)
-        if stop.is_set() and not opened.live:
+        if stop.is_set() and not feeding.live:
             raise typer.Exit(_INTERRUPTED)
 
 
@@ -133,7 +132,7 @@ def consume(metrics_port: MetricsPort = None) -> None:
     from kibun.stream.loop import Loop
     from kibun.stream.metrics import serving_metrics
 
-    with _opened(metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
+    with opened(metrics_port=metrics_port) as (settings, database), serving_metrics(settings):
         ensure_topic(settings)
         loop = Loop(database, settings)
         with stop_on_signals() as stop, doing_chores(database, settings, stop):
@@ -147,23 +146,12 @@ def rescore() -> None:
     from kibun.progress import progress
     from kibun.store import rescoring
 
-    with _opened() as (settings, database):
+    with opened() as (settings, database):
         scorer = ActiveModel(database, settings).scorer()
         with progress("Rescoring", rescoring.count_stale(database, scorer.info)) as advance:
             rescored = rescoring.rescore(database, scorer.info, scorer.predict, advance)
         typer.echo(f"Rescored {rescored:,} posts with {scorer.info.name}.")
         _replay_alerts(database)
-
-
-@contextmanager
-def _opened(**options: Any) -> Iterator[tuple[Settings, Database]]:
-    from kibun.logs import logging_to_stderr
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
-
-    settings = load_settings(**options)
-    with logging_to_stderr(settings), open_database(settings) as database:
-        yield settings, database
 
 
 def _replay_alerts(database: Database) -> None:

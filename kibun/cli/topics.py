@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from kibun.cli.opening import opened
 from kibun.cli.options import FormatOption, OutputOption
 from kibun.emotions import SCORE_COLUMNS
 from kibun.records import Format, choose_format, printable, write_records
@@ -21,10 +22,8 @@ def add(name: str, query: QueryArgument) -> None:
     """Add a topic, and fill in its past posts and alerts."""
     from kibun.insight.topics import add_topic
     from kibun.progress import progress
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         _report(name, add_topic(database, name, query, progress))
 
 
@@ -37,10 +36,8 @@ def edit(
     """Change a topic's query or name. With neither, finish filling it in after an interruption."""
     from kibun.insight.topics import edit_topic
     from kibun.progress import progress
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         _report(new_name or name, edit_topic(database, name, query, new_name, progress))
 
 
@@ -48,10 +45,8 @@ def edit(
 def remove(name: str) -> None:
     """Remove a topic with its series and alerts. Its posts stay."""
     from kibun.insight.topics import remove_topic
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         topic = remove_topic(database, name)
     typer.echo(printable(f"Removed the topic {topic.name}, whose query was: {topic.query}"))
 
@@ -59,12 +54,10 @@ def remove(name: str) -> None:
 @topics_app.command("list")
 def list_(format: FormatOption = None, output: OutputOption = None) -> None:
     """List the topics, with their posts."""
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
     from kibun.store.topics import list_topics
     from kibun.store.totals import EVERY_POST, load_totals
 
-    with open_database(load_settings()) as database:
+    with opened() as (_, database):
         topics, totals = list_topics(database), load_totals(database)
     records = (
         {"name": each.name, "posts": totals[EVERY_POST, each.id].posts, "filled": each.filled, "query": each.query}
@@ -82,11 +75,8 @@ def preview(
 ) -> None:
     """Show what a query would match, without adding it."""
     from kibun.insight.topics import preview_topic
-    from kibun.settings import load_settings
-    from kibun.store.database import open_database
 
-    settings = load_settings()
-    with open_database(settings) as database:
+    with opened() as (settings, database):
         found = preview_topic(database, query, limit)
     records = (
         post._asdict()
