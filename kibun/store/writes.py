@@ -26,13 +26,26 @@ from kibun.store.models import register_model
 from kibun.store.schema.posts import corrections, posts
 from kibun.store.topics import choose_topics
 
-__all__ = ["FUTURE_TOLERANCE", "Batch", "Written", "prepare_batch", "write_batch", "write_deletions"]
+__all__ = [
+    "FUTURE_TOLERANCE",
+    "Batch",
+    "OutdatedBatchError",
+    "Written",
+    "find_fresh",
+    "prepare_batch",
+    "write_batch",
+    "write_deletions",
+]
 
 FUTURE_TOLERANCE = timedelta(minutes=10)
 """Clocks differ. A post further ahead than this is future-dated."""
 _DELETED_AT_ONCE = 5000
 
 Tags = Sequence[Iterable[tuple[str, str]]]
+
+
+class OutdatedBatchError(Exception):
+    """A post that needed no scores when the batch was prepared has since been removed. Nothing was written."""
 
 
 class Written(NamedTuple):
@@ -54,6 +67,12 @@ class Written(NamedTuple):
 def prepare_batch(database: Database, events: Iterable[Event]) -> Batch:
     """Merge the events, and find the posts that are new or edited and not deleted: `texts` lists theirs. Reads only."""
     batch = gather(events)
+    find_fresh(database, batch)
+    return batch
+
+
+def find_fresh(database: Database, batch: Batch) -> None:
+    """Work out which of the batch's posts need scores, as of now."""
     if batch.arrivals:
         with database.read() as connection:
             stored = select(posts.c.key, posts.c.version).where(among(connection, posts.c.key, batch.arrivals))
@@ -64,7 +83,6 @@ def prepare_batch(database: Database, events: Iterable[Event]) -> Batch:
             for key, arrival in batch.arrivals.items()
             if key not in refused and (key not in versions or versions[key] < arrival.version)
         ]
-    return batch
 
 
 def write_batch(
@@ -80,6 +98,7 @@ def write_batch(
 
     `scores` has a row for each of `batch.texts`, and `tags` each one's (tagger, tag) pairs; pairs not declared through
     `kibun.store.tags` are ignored. Everything is checked again here, so other batches may be written in between.
+    After OutdatedBatchError, call `find_fresh` and score again.
     """
     now = now or clock.now()
     for arrival, row in zip(batch.fresh, scale_scores(scores), strict=True):
@@ -91,7 +110,7 @@ def write_batch(
         refused = _refused(connection, batch)
         deleted = _delete(connection, batch, refused, now)
         arrivals = [arrival for key, arrival in batch.arrivals.items() if key not in refused]
-        written = _store(connection, arrivals, model, now) if arrivals else Written()
+        written = _store(connection, arrivals, batch, model, now) if arrivals else Written()
     return written._replace(deleted=deleted, refused=len(refused))
 
 
@@ -127,10 +146,12 @@ def _delete(connection: Connection, batch: Batch, refused: set[str], now: dateti
     return deleted
 
 
-def _store(connection: Connection, arrivals: list[Arrival], model: ModelInfo, now: datetime) -> Written:
+def _store(connection: Connection, arrivals: list[Arrival], batch: Batch, model: ModelInfo, now: datetime) -> Written:
     found = load_entries(connection, among(connection, posts.c.key, [arrival.key for arrival in arrivals]))
     stored = {entry.key: entry for entry in found}
     fresh = [each for each in arrivals if each.key not in stored or stored[each.key].version < each.version]
+    if not {arrival.key for arrival in batch.fresh}.issuperset(arrival.key for arrival in fresh):
+        raise OutdatedBatchError
     topics = dict(zip((arrival.key for arrival in fresh), choose_topics(connection, fresh), strict=True))
     memberships = register_feeds(connection, {arrival.feeds for arrival in arrivals})
     model_id = register_model(connection, model) if fresh else 0

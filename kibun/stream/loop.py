@@ -3,18 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from kibun.emotions import ModelInfo
 from kibun.events import Event, Post
 from kibun.models.registry import ActiveModel
 from kibun.models.scorer import Scorer
 from kibun.settings import Settings
 from kibun.store.database import Database
-from kibun.store.writes import Batch, prepare_batch, write_batch
+from kibun.store.writes import Batch, OutdatedBatchError, Written, find_fresh, prepare_batch, write_batch
 from kibun.stream import metrics
 from kibun.stream.channel import Channel
 from kibun.stream.crew import Crew
@@ -27,10 +27,11 @@ Receipt = TypeVar("Receipt")
 _OUTCOMES = ("added", "edited", "duplicate", "deleted", "refused")
 
 
-class _Scored(NamedTuple, Generic[Receipt]):
+@dataclass
+class _Scored(Generic[Receipt]):
     batch: Batch
     scores: np.ndarray
-    model: ModelInfo
+    scorer: Scorer
     posts: int
     receipts: list[Receipt]
 
@@ -67,8 +68,9 @@ class Loop:
 
         def write() -> None:
             for (each,) in scored:
-                counts.update(insist(partial(self._write, each)))
-                insist(partial(self._taggers.catch_up, each.batch))
+                if each.batch != Batch():
+                    counts.update(insist(partial(self._write, each)))
+                    insist(partial(self._taggers.catch_up, each.batch))
                 insist(partial(settle, each.receipts))
 
         crew.start("scoring", score, inbox.abandon, scored.finish)
@@ -82,15 +84,21 @@ class Loop:
             batch = prepare_batch(self.database, events)
             scorer = self._scorer()
             scores = scorer.predict(batch.texts)
-        return _Scored(batch, scores, scorer.info, sum(isinstance(event, Post) for event in events), receipts)
+        return _Scored(batch, scores, scorer, sum(isinstance(event, Post) for event in events), receipts)
 
     def _write(self, scored: _Scored[Receipt]) -> dict[str, int]:
-        if scored.batch == Batch():
-            return {}
         with metrics.BATCH_SECONDS.labels("write").time():
-            tags = self._taggers.tag(scored.batch.texts)
-            written = write_batch(self.database, scored.batch, scored.scores, scored.model, tags)
+            written = self._store(scored)
         counts = {**written._asdict(), "duplicate": scored.posts - written.added - written.edited - written.refused}
         for outcome in _OUTCOMES:
             metrics.POSTS.labels(outcome).inc(counts[outcome])
         return counts
+
+    def _store(self, scored: _Scored[Receipt]) -> Written:
+        batch, scorer = scored.batch, scored.scorer
+        while True:
+            try:
+                return write_batch(self.database, batch, scored.scores, scorer.info, self._taggers.tag(batch.texts))
+            except OutdatedBatchError:
+                find_fresh(self.database, batch)
+                scored.scores = scorer.predict(batch.texts)

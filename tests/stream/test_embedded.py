@@ -11,6 +11,7 @@ from kibun.models.card import STARTER_FOLDER
 from kibun.models.scorer import Scorer
 from kibun.settings import load_settings
 from kibun.store.database import DatabaseUnavailable, open_database
+from kibun.store.feeds import find_feed, remove_feed
 from kibun.store.sources import list_gaps, list_sources, load_checkpoint
 from kibun.stream.crew import Crew
 from kibun.stream.embedded import store_sources
@@ -74,6 +75,19 @@ def test_only_new_and_edited_posts_are_scored(loop, scorer):
     counts = store_sources(loop, [Script(again)], Flag())
     assert scorer.texts == ["一つ目", "二つ目", "直した"]
     assert (counts["added"], counts["duplicate"], counts["edited"], counts["refused"]) == (0, 1, 1, 1)
+
+
+def test_a_known_post_whose_feed_is_removed_before_its_batch_is_written_is_scored(loop, database, scorer):
+    store_sources(loop, [Script([post("a")])], Flag())
+
+    def remove_then_predict(texts):
+        del scorer.predict
+        remove_feed(database, find_feed(database, "script"))
+        return scorer.predict(texts)
+
+    scorer.predict = remove_then_predict
+    store_sources(loop, [Script([post("a")])], Flag())
+    assert stored_posts()["a"].scores is not None
 
 
 def test_a_lone_post_is_stored_without_waiting_for_company(loop, database):
