@@ -11,7 +11,15 @@ from kibun.store.feeds import list_feeds
 from kibun.store.set_aside import count_set_aside
 from kibun.store.sources import SourceState, list_sources
 from kibun.store.topics import list_topics
-from kibun.store.totals import ALL_TOPICS, EVERY_POST, database_bytes, dated_span, load_totals, posts_between
+from kibun.store.totals import (
+    ALL_TOPICS,
+    EVERY_POST,
+    database_bytes,
+    dated_span,
+    first_and_last_minute,
+    load_totals,
+    posts_between,
+)
 
 _DAY = timedelta(days=1)
 
@@ -68,7 +76,7 @@ def summarize_feeds(database: Database) -> list[FeedSummary]:
     totals = load_totals(database)
     summaries = []
     for feed in list_feeds(database):
-        start, end = dated_span(database, feed.id) or (None, None)
+        start, end = first_and_last_minute(database, feed.id) or (None, None)
         summaries.append(FeedSummary(feed.name, feed.live, feed.by_emoji, *totals[feed.id, ALL_TOPICS], start, end))
     return summaries
 

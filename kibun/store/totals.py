@@ -1,7 +1,7 @@
 """How much is stored, answered without scanning the posts."""
 
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sqlalchemy import func, select
@@ -10,7 +10,16 @@ from kibun.clock import from_millis, to_millis
 from kibun.store.database import Database
 from kibun.store.schema.posts import ALL_FEEDS, ALL_TOPICS, BUCKET_WIDTHS, EVERY_POST, aggregates, totals
 
-__all__ = ["ALL_TOPICS", "EVERY_POST", "Totals", "database_bytes", "dated_span", "load_totals", "posts_between"]
+__all__ = [
+    "ALL_TOPICS",
+    "EVERY_POST",
+    "Totals",
+    "database_bytes",
+    "dated_span",
+    "first_and_last_minute",
+    "load_totals",
+    "posts_between",
+]
 
 
 class Totals(NamedTuple):
@@ -40,6 +49,12 @@ def dated_span(
             connection.scalar(select(end(aggregates.c.bucket)).where(*series)) for end in (func.min, func.max)
         )
     return None if first is None or last is None else (from_millis(first), from_millis(last + width))
+
+
+def first_and_last_minute(database: Database, feed_id: int) -> tuple[datetime, datetime] | None:
+    """Return the minutes of a feed's first and last dated posts, as a span is shown to people."""
+    span = dated_span(database, feed_id)
+    return span and (span[0], span[1] - timedelta(milliseconds=min(BUCKET_WIDTHS)))
 
 
 def posts_between(database: Database, feed_id: int, start: datetime, end: datetime) -> int:

@@ -11,7 +11,7 @@ from kibun.ingest.filters import EmojiOnly
 from kibun.progress import progress
 from kibun.store.database import Database
 from kibun.store.feeds import list_feeds
-from kibun.store.totals import dated_span
+from kibun.store.totals import first_and_last_minute
 from kibun.stream.embedded import store_sources
 from kibun.stream.loop import Loop
 from kibun.stream.reading import starting_cursor
@@ -69,7 +69,7 @@ def _summary(counts: Counter[str]) -> str:
 
 def _span(database: Database, name: str, zone: ZoneInfo) -> str:
     feed = next((feed for feed in list_feeds(database) if feed.name == name), None)
-    if not (span := feed and dated_span(database, feed.id)):
+    if not (span := feed and first_and_last_minute(database, feed.id)):
         return ""
     start, end = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in span)
     return f"\n  Its posts lie between {start} and {end}, {zone}."

@@ -32,7 +32,7 @@ def test_the_summary_accounts_for_every_row(kibun, database_url, tmp_path):
     result = kibun("import", file)
     assert "4 added, 0 duplicate, 1 bad." in result.stdout
     assert re.search(r"1 unscored.* 1 undated and 1 future-dated", result.stdout)
-    assert "between 2026-03-01 09:00 and 2026-03-01 10:31, Asia/Tokyo" in result.stdout
+    assert "between 2026-03-01 09:00 and 2026-03-01 10:30, Asia/Tokyo" in result.stdout
     assert "were read in Asia/Tokyo" in result.stderr
     assert "4/4" in result.stderr
 
