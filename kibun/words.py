@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from kibun.text import normalize
 _PIECES = re.compile(r"[^\s\x00\ud800-\udfff]{1,1000}")
 _HASHTAG = re.compile(r"(?<![a-z0-9&])#(\w*[^\W\d]\w*)")
 _NO_CONTENT = re.compile(r"[\W\d_wー]*|[ぁ-んァ-ヶa-z]")
-_WRITTEN_BASE_FORM = 10
+_WRITTEN_BASE_FORM, _INITIAL_FORM = 10, 14
 _GRAMMATICAL_WORDS = {"こと", "もの", "とこ", "わけ", "はず", "ほう", "事", "方", "いう", "言う", "思う"}
 _lock = threading.Lock()
 
@@ -33,6 +34,8 @@ class Token(NamedTuple):
     """UniDic's second level, such as 固有名詞; but 副詞可能 for a noun such as 今日, which also serves as an adverb."""
     known: bool
     """Whether the dictionary has it."""
+    voiced: bool
+    """Whether it has the form that a word takes only inside a compound: ぞら for そら."""
 
 
 def tokenize(text: str) -> list[Token]:
@@ -63,11 +66,6 @@ def cut_tokens(text: str, cuts: Sequence[int]) -> list[tuple[int, Token]]:
     return found
 
 
-def lemmas(text: str) -> list[str]:
-    """Return the dictionary form of every word and symbol of the normalised text."""
-    return [token.lemma for token in tokenize(normalize(text))]
-
-
 def keywords(text: str) -> list[str]:
     """Return what a text is about: hashtags, nouns with compounds kept whole, and verbs and adjectives as lemmas."""
     text = normalize(text)
@@ -78,15 +76,19 @@ def keywords(text: str) -> list[str]:
 
 def _content_words(tokens: list[Token]) -> Iterator[str]:
     compound: list[Token] = []
-    for token in tokens:
-        joins = _joins_compounds(token)
+    for token, following in zip_longest(tokens, tokens[1:]):
+        # MeCab reads the start of a name in hiragana, such as ほしぞら, as a verb.
+        starts_name = token.pos == "動詞" and following and following.voiced and _continues(token, following)
+        joins = starts_name or _joins_compounds(token)
         if compound and not (joins and _continues(compound[-1], token)):
             yield from _whole(compound)
             compound = []
         if joins:
             compound.append(token)
         elif token.pos in ("動詞", "形容詞", "形状詞") and token.kind == "一般":
-            yield token.lemma
+            # 許さない is no case of 許す.
+            negated = token.pos == "動詞" and following and following.lemma == "ない"
+            yield f"{token.surface}ない" if negated else token.lemma
     yield from _whole(compound)
 
 
@@ -110,16 +112,17 @@ def _whole(compound: list[Token]) -> Iterator[str]:
 
 
 def _token(node: fugashi.Node, start: int) -> Token:
-    lemma, pos, kind = _read_features(node.feature_raw)
-    return Token(node.surface, start, lemma or node.surface, pos, kind, bool(lemma))
+    lemma, pos, kind, voiced = _read_features(node.feature_raw)
+    return Token(node.surface, start, lemma or node.surface, pos, kind, bool(lemma), voiced)
 
 
 @lru_cache(maxsize=20_000)
-def _read_features(features: str) -> tuple[str, str, str]:
-    fields = features.split(",", _WRITTEN_BASE_FORM + 1)
+def _read_features(features: str) -> tuple[str, str, str, bool]:
+    fields = features.split(",", _INITIAL_FORM + 1)
     # An unknown word has only the fields for its part of speech.
     lemma = fields[_WRITTEN_BASE_FORM] if len(fields) > _WRITTEN_BASE_FORM else ""
-    return lemma, fields[0], fields[2] if fields[:3:2] == ["名詞", "副詞可能"] else fields[1]
+    kind = fields[2] if fields[:3:2] == ["名詞", "副詞可能"] else fields[1]
+    return lemma, fields[0], kind, bool(lemma) and fields[0] == "名詞" and fields[_INITIAL_FORM] == "濁音形"
 
 
 @cache

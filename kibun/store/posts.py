@@ -22,7 +22,6 @@ __all__ = [
     "PostFilter",
     "StoredPost",
     "count_posts",
-    "find_post",
     "read_posts",
     "read_rows",
     "select_posts",
@@ -49,7 +48,6 @@ class PostFilter:
     """In the topic language."""
     emotion: str | None = None
     """Only posts at or above their model's threshold for it."""
-    author: str | None = None
     reposts: bool = True
     copies: bool = True
     """If False, only the first post read of each set of copies."""
@@ -92,12 +90,6 @@ def read_posts(
         rows = islice(read_rows(connection, chosen, *_STORED_COLUMNS, newest_first=newest_first), limit)
         while page := list(islice(rows, _PAGE)):
             yield from _complete(connection, page)
-
-
-def find_post(database: Database, key: str) -> StoredPost | None:
-    with database.read() as connection:
-        rows = connection.execute(select(*_STORED_COLUMNS).where(posts.c.key == key)).all()
-        return next(_complete(connection, rows), None)
 
 
 def count_posts(database: Database, chosen: PostFilter) -> int:
@@ -168,8 +160,6 @@ def _conditions(chosen: PostFilter) -> Iterator[ColumnElement[bool]]:
         yield posts.c.fair
     elif chosen.feed_id is not None:
         yield exists().where(post_feeds.c.post_id == posts.c.id, post_feeds.c.feed_id == chosen.feed_id)
-    if chosen.author is not None:
-        yield posts.c.author == chosen.author
     if not chosen.reposts:
         yield ~posts.c.repost
     if chosen.emotion is not None:

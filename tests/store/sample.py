@@ -35,5 +35,9 @@ def write(database, *events, model=MODEL, **options):
     return write_batch(database, batch, scores_for(batch.texts), model, **options)
 
 
+def find_post(database, key):
+    return next(stored for stored in read_posts(database, PostFilter()) if stored.key == key)
+
+
 def keys(database, **chosen):
     return [stored.key for stored in read_posts(database, PostFilter(**chosen))]

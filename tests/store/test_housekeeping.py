@@ -9,12 +9,11 @@ from kibun.events import Deletion
 from kibun.settings import load_settings
 from kibun.store.corrections import list_corrections, save_correction
 from kibun.store.housekeeping import housekeeping
-from kibun.store.posts import find_post
 from kibun.store.recount import recount
 from kibun.store.rescoring import count_stale
 from kibun.store.set_aside import KEPT_BYTES, KEPT_FOR, SetAside, add_set_aside, list_set_aside
 from kibun.store.topics import create_topic
-from tests.store.sample import NOON, OTHER_MODEL, keys, post, write
+from tests.store.sample import NOON, OTHER_MODEL, find_post, keys, post, write
 
 CALM = dict.fromkeys(EMOTIONS, 0)
 

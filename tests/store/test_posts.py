@@ -18,7 +18,7 @@ def test_each_part_of_the_filter_narrows_the_posts(database):
         database,
         post("undated", "イオン", created_at=None),
         post("copy", f"@bob {COPIED}！！ https://example.com/2", minute=3, repost=True),
-        post("first", COPIED, minute=0, author="ann"),
+        post("first", COPIED, minute=0),
         post("lion", "ライオンが100%", minute=1, feeds=(LIVE,)),
         post("short", "イオン", minute=2),
     )
@@ -32,7 +32,6 @@ def test_each_part_of_the_filter_narrows_the_posts(database):
         ({"query": "いおん -弁当"}, "short undated"),
         ({"query": "NOT イオン"}, "lion"),
         ({"query": "% OR _"}, "lion"),
-        ({"author": "ann"}, "first"),
         ({"reposts": False}, "first lion short undated"),
         ({"copies": False, "query": "イオン"}, "first short undated"),
     ]

@@ -11,13 +11,13 @@ from kibun.settings import load_settings
 from kibun.store.corrections import save_correction
 from kibun.store.database import open_database
 from kibun.store.housekeeping import housekeeping
-from kibun.store.posts import ALL_FEEDS, ALL_TOPICS, PostFilter, find_post, read_posts
+from kibun.store.posts import ALL_FEEDS, ALL_TOPICS, PostFilter, read_posts
 from kibun.store.recount import recount
 from kibun.store.schema.posts import aggregates, corrections, totals
 from kibun.store.tombstones import REPLAY_HORIZON
 from kibun.store.totals import EVERY_POST, Totals, dated_span, load_totals
 from kibun.store.writes import Written, prepare_batch, write_batch, write_deletions
-from tests.store.sample import EMOJI, FILE, LIVE, MODEL, NOON, keys, post, scores_for, write
+from tests.store.sample import EMOJI, FILE, LIVE, MODEL, NOON, find_post, keys, post, scores_for, write
 
 
 def test_a_batch_written_twice_is_scored_and_counted_once(database):
