@@ -29,8 +29,9 @@ def main() -> None:
     st.set_page_config(page_title=f"{page.title} · Kibun")
     st.logo(logo, size="large")
     st.html(_FOLDER / "style.css")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(page.title, anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", key="top"):
+        st.title(page.title, anchor=False, width="content")
+        beside_title = st.container(key="beside-title")
         _choose_language()
         if st.user.get("is_logged_in"):
             st.button(say("sign_out"), on_click=st.logout, type="tertiary")
@@ -38,7 +39,8 @@ def main() -> None:
         if needs_sign_in(settings()) and not admits(settings(), st.user):
             _ask_to_sign_in()
         else:
-            show_demo_notice()
+            with beside_title:
+                show_demo_notice()
             page.run()
 
 

@@ -14,6 +14,7 @@ import streamlit as st
 from kibun import clock
 from kibun.dashboard.parts import percent
 from kibun.dashboard.session import between, say, zone
+from kibun.events import Gap
 from kibun.insight.palette import COLOURS, VOLUME_COLOUR
 from kibun.insight.timeline import Timeline
 
@@ -62,7 +63,7 @@ def draw_share(
     y = {"type": "quantitative", "scale": {"domain": [0, ceiling]}, "axis": _AXIS | {"format": ".0%", "tickCount": 3}}
     line = {"x": _time(timeline, "at"), "y": y | {"field": "share"}, "detail": {"field": "run"}}
     band = line | {"y": y | {"field": "low"}, "y2": {"field": "high"}}
-    dots = line | {"opacity": {"condition": {"test": "datum.few", "value": 0.35}, "value": 1}}
+    dots = line | {"opacity": {"condition": {"test": "datum.few", "value": 0.45}, "value": 1}}
     tooltip = [
         {"field": "label", "title": say("period")},
         *({"field": name, "title": say(name), "format": ".1%"} for name in ("share", "low", "high")),
@@ -71,13 +72,17 @@ def draw_share(
         {"field": "model", "title": say("model")},
     ]
     layers: list[Spec] = [
-        {"mark": mark | {"type": "area", "opacity": 0.2}, "encoding": band},
+        {"mark": mark | {"type": "area", "opacity": 0.18}, "encoding": band},
         {
             "mark": mark | {"type": "rule", "opacity": 0.2, "strokeWidth": 6},
             "encoding": band,
             "transform": [{"filter": "datum.alone && !datum.few"}],
         },
-        {"mark": mark | {"type": "circle", "size": 22}, "encoding": dots, "transform": [{"filter": "datum.alone"}]},
+        {
+            "mark": mark | {"type": "circle", "size": 26, "clip": False},
+            "encoding": dots,
+            "transform": [{"filter": f"datum.alone && datum.share <= {ceiling}"}],
+        },
         {"mark": mark | {"type": "line", "strokeWidth": 1.7}, "encoding": line},
         {
             "mark": {"type": "rect", "opacity": 0},
@@ -119,6 +124,19 @@ def draw_volume(timeline: Timeline, height: int) -> None:
     }
     data = _times(timeline, series).assign(posts=series["posts"])
     st.vega_lite_chart(data, _marked(timeline, [bars], None), height=height, alt=say("volume"))
+
+
+def draw_legend(timelines: list[Timeline], *, baseline: bool = False) -> None:
+    """Name the marks that these charts have."""
+    marks = {
+        "band": True,
+        "dot": any(each.series["scored"].between(1, _STEADY_POSTS - 1).any() for each in timelines),
+        "baseline": baseline,
+        "alert": any(each.alerts for each in timelines),
+        "model": any(each.model_changes for each in timelines),
+        "gap": any(map(_gaps, timelines)),
+    }
+    st.caption(" · ".join(say(f"legend_{mark}") for mark, drawn in marks.items() if drawn))
 
 
 def draw_wheel(mood: pd.DataFrame) -> None:
@@ -173,7 +191,7 @@ def _marked(timeline: Timeline, layers: list[Spec], emotion: str | None) -> Spec
     """Add gaps, model changes, and the alerts in which the emotion rose; without one, all alerts."""
     gaps = [
         {"start": _wall(gap.start), "end": _wall(gap.end), "note": say("gap", span=between(gap.start, gap.end))}
-        for gap in timeline.gaps
+        for gap in _gaps(timeline)
     ]
     changes = [{"start": _wall(at), "note": say("model_change", model=model)} for at, model in timeline.model_changes]
     alerts = [
@@ -192,6 +210,11 @@ def _marked(timeline: Timeline, layers: list[Spec], emotion: str | None) -> Spec
         {"data": {"values": rows}, "mark": mark | {"clip": True}, "encoding": how} for rows, mark, how in marks if rows
     ]
     return {"layer": layers + added, "padding": {"top": 4, "right": 2, "bottom": 1}}
+
+
+def _gaps(timeline: Timeline) -> list[Gap]:
+    """A live period runs to the end of the present minute, which is no gap."""
+    return [gap for gap in timeline.gaps if gap.end - gap.start > timedelta(minutes=1)]
 
 
 def _bounds(timeline: Timeline) -> Span:

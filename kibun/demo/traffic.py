@@ -54,11 +54,15 @@ def story() -> dict[str, list[str]]:
     return phases
 
 
+def everyday_texts(*, held_out: bool) -> list[str]:
+    with read_table(corpus.FOLDER / "posts.tsv") as table:
+        return [row.text for row in table if corpus.is_held_out(row.text) == held_out]
+
+
 def traffic(now: datetime, zone: ZoneInfo) -> Iterator[tuple[datetime, Post]]:
     """Yield posts with their times, in order, from HISTORY before `now` and without end."""
     random, phases = Random(0), story()
-    with read_table(corpus.FOLDER / "posts.tsv") as table:
-        everyday = _shuffled([row.text for row in table if corpus.is_held_out(row.text)], random)
+    everyday = _shuffled(everyday_texts(held_out=True), random)
     calm = _shuffled(phases["calm"], random)
     streams: list[Iterable[Timed]] = [
         zip(_daily_rhythm(now - HISTORY, zone, _EVERYDAY_POSTS_AN_HOUR, random), everyday, strict=False),

@@ -95,6 +95,7 @@ def test_a_topic_is_added_with_its_past(page, database):
 def test_an_alert_opens_on_its_words_and_its_report_downloads(page):
     go_to(page, "Alerts")
     card = page.get_by_test_id("stVerticalBlock").filter(has_text="Anger rose: All posts").last
+    expect(card).to_contain_text("残高")
     card.get_by_role("link", name="See why").click()
     expect(page.locator(".k-words .k-chip").first).to_contain_text(re.compile("残高|消える"))
     with page.expect_download() as download:
@@ -104,7 +105,7 @@ def test_an_alert_opens_on_its_words_and_its_report_downloads(page):
 
 def test_dragging_across_a_chart_explains_that_span(page):
     go_to(page, "Topics")
-    expect(page.locator(".k-figures")).to_contain_text("of 1,080 in the span")
+    expect(page.get_by_text("All eight emotions")).to_be_visible()
     chart = page.get_by_test_id("stVegaLiteChart").first
     expect(chart.locator(".mark-line path").first).to_be_attached()
     box = chart.bounding_box()
@@ -114,6 +115,7 @@ def test_dragging_across_a_chart_explains_that_span(page):
     page.mouse.up()
     # A fifth of four days, at ten posts an hour.
     expect(page.locator(".k-figures")).to_contain_text(re.compile(r"of [12]\d\d in the span"))
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
 
 
 def test_a_post_is_corrected(page, database):

@@ -22,7 +22,7 @@ from kibun.store.set_aside import SetAside, add_set_aside
 from kibun.store.sources import save_checkpoint
 from kibun.store.tags import declare_tags, fill_tags
 from kibun.store.topics import list_topics
-from tests.insight.traffic import HOUR, LIVE, START, add_topic, pile_on, talk, write
+from tests.insight.traffic import DELIGHT, HOUR, LIVE, OUTRAGE, START, add_topic, pile_on, talk, write
 
 FOLDER = Path(dashboard.__file__).parent
 PAGES = ("now", "topics", "alerts", "posts", "try_it", "health")
@@ -63,7 +63,7 @@ def visit(page="now", **query):
 def words(app):
     """The text of the page's own HTML. Fails if the page raised."""
     assert not app.exception
-    html = " ".join(element.proto.body for element in app.main.get("html"))
+    html = " ".join(element.proto.body for element in app.get("html") if "<style" not in element.proto.body)
     return " ".join(re.sub("<[^>]*>", " ", html).split())
 
 
@@ -134,8 +134,27 @@ def test_an_outage_and_a_change_of_model_are_marked(database):
 
 
 def test_emotion_is_broken_down_by_tag_on_the_first_page_and_in_an_alert(incident):
-    assert "app: negative cafe 120" in words(visit())
+    assert "app: negative 120" in words(visit())
     assert "app：否定" in words(visit("alerts", alert=str(incident.id), lang="ja"))
+
+
+def test_a_topics_angry_alert_comes_first_and_divides_before_from_after(database):
+    write(database, [*talk(0, 73, 10), *talk(72, 1, 60, OUTRAGE, about="珈琲の残高が消えた")])
+    write(database, [*talk(0, 73, 3, about="紅茶"), *talk(72.5, 0.5, 100, DELIGHT, about="紅茶")])
+    for name in "珈琲", "紅茶":
+        add_topic(database, name, name)
+    replay(database)
+    assert list_alerts(database, topic="紅茶", open_only=True)
+    assert re.findall(r"\w+ rose: (\S+)", words(visit()))[:2] == ["珈琲", "All"]
+    app = visit("topics")
+    app.segmented_control(key="view").set_value("before_after").run()
+    assert re.search(r"After 2026-04-04 0[89]:", words(app))
+
+
+def test_a_span_is_explained_without_dragging(incident):
+    app = visit("topics")
+    assert "Distinctive words" not in words(app)
+    assert re.search("used each (残高|消える)", words(labelled(app.button, "Words and posts").click().run()))
 
 
 @pytest.mark.parametrize("asked", ["999", "x", "9" * 30])

@@ -12,7 +12,9 @@ from kibun.dashboard.session import between, database, language, say, zone
 from kibun.insight.alerts import VOLUME, Alert, find_alert, list_alerts, list_muted, replay, set_muted
 from kibun.insight.explain import Explanation, alert_filter
 from kibun.insight.report import alert_report
+from kibun.insight.series import summarize
 from kibun.insight.timeline import load_timeline
+from kibun.store.posts import PostFilter
 from kibun.store.totals import dated_span
 
 _PAGE = 9
@@ -25,12 +27,11 @@ def main() -> None:
     elif (asked := st.query_params.get("alert")) is None:
         keep_fresh(_list, 15)
         _unmute()
+    elif asked.isdecimal() and len(asked) < 10 and (alert := find_alert(database(), int(asked))):
+        _explain(alert)
     else:
-        st.page_link("views/alerts.py", label=say("all_alerts"), icon=":material/arrow_back:")
-        if asked.isdecimal() and len(asked) < 10 and (alert := find_alert(database(), int(asked))):
-            _explain(alert)
-        else:
-            notice(say("no_such_alert"), "warning")
+        notice(say("no_such_alert"), "warning")
+        _link_to_list()
 
 
 def _list() -> None:
@@ -38,45 +39,64 @@ def _list() -> None:
     open_only = st.toggle(say("open_only"))
     page = st.session_state.get(f"alerts-page-{open_only}", 1)
     alerts = list_alerts(database(), open_only=open_only, limit=page * _PAGE + 1)
-    if alerts:
-        evidence.show_alert_cards(alerts[(page - 1) * _PAGE : page * _PAGE])
-    else:
+    if not alerts:
         notice(say("no_open_alerts" if open_only else "no_alerts"))
+    cards = evidence.draw_cards(alerts[(page - 1) * _PAGE : page * _PAGE])
     if len(alerts) > _PAGE:
         st.pagination(page + (len(alerts) > page * _PAGE), key=f"alerts-page-{open_only}")
+    evidence.add_words(cards)
 
 
 def _explain(alert: Alert) -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        show("alert", alert, [])
+    with st.container(horizontal=True, vertical_alignment="center", key="incident"):
+        show("alert", alert)
+        _link_to_list()
         report = partial(alert_report, database(), alert, zone(), language())
-        st.download_button(say("report"), report, f"kibun-alert-{alert.id}.html", icon=":material/description:")
-    _chart(alert)
-    explanation = evidence.alert_explanation(alert)
-    evidence.show_explanation(explanation)
+        st.download_button(
+            say("report"), report, f"kibun-alert-{alert.id}.html", icon=":material/description:", on_click="ignore"
+        )
+    chosen, explanation = alert_filter(database(), alert), evidence.alert_explanation(alert)
+    evidence.show_summary(explanation, *_rise(alert, chosen))
+    wide, narrow = st.columns([3, 2])
+    with wide:
+        _chart(alert, chosen)
+        evidence.show_explained_tags(explanation)
+    with narrow:
+        evidence.show_examples("representative", explanation.representative)
+        evidence.show_examples("earliest", explanation.earliest)
     if explanation.top_authors:
         _mute(explanation)
 
 
-def _chart(alert: Alert) -> None:
-    lead_in = max(2 * (alert.ended_at - alert.started_at), _MIN_LEAD_IN)
+def _link_to_list() -> None:
+    st.page_link("views/alerts.py", label=say("all_alerts"), icon=":material/arrow_back:")
+
+
+def _rise(alert: Alert, chosen: PostFilter) -> list[evidence.Figure]:
+    if alert.emotion == VOLUME or not (records := summarize(database(), chosen)):
+        return []
+    share = percent(records[0].get(f"{alert.emotion}_share"))
+    return [(say("during", emotion=say(alert.emotion)), share, say("usually", share=percent(alert.baseline)))]
+
+
+def _chart(alert: Alert, chosen: PostFilter) -> None:
+    lead_in = max(alert.ended_at - alert.started_at, _MIN_LEAD_IN)
     first, last = dated_span(database()) or (alert.started_at, alert.ended_at)
-    start, end = max(first, alert.started_at - lead_in), min(last, alert.ended_at + lead_in / 2)
-    if not (
-        timeline := load_timeline(database(), replace(alert_filter(database(), alert), start=start, end=end), zone())
-    ):
+    start, end = max(first, alert.started_at - lead_in), min(last, alert.ended_at + lead_in)
+    if not (timeline := load_timeline(database(), replace(chosen, start=start, end=end), zone())):
         return
     with st.container(border=True, gap="xsmall"):
-        rose = say("rose", signals=say("comma").join(map(say, alert.signals)))
-        note = f"{between(alert.started_at, alert.ended_at)} ({zone().key}) · {rose}"
+        note = f"{between(alert.started_at, alert.ended_at)} ({zone().key})"
+        if others := [say(signal) for signal in alert.signals if signal != alert.emotion]:
+            note += f" · {say('also_rose', signals=say('comma').join(others))}"
         if alert.emotion != VOLUME:
-            usual = say("usually", share=percent(alert.baseline))
-            show("heading", say("share_of", emotion=say(alert.emotion)), f"{note} · {usual}")
+            show("heading", say("share_of", emotion=say(alert.emotion)), note)
             ceiling = charts.share_ceiling([timeline], [alert.emotion])
-            charts.draw_share(timeline, alert.emotion, ceiling, height=190, baseline=alert.baseline)
+            charts.draw_share(timeline, alert.emotion, ceiling, height=170, baseline=alert.baseline)
         show("heading", say("volume"), note if alert.emotion == VOLUME else say(f"each_{timeline.interval}"))
         charts.draw_volume(timeline, height=100)
-        st.caption(say("legend"))
+        if alert.emotion != VOLUME:
+            charts.draw_legend([timeline], baseline=True)
 
 
 def _mute(explanation: Explanation) -> None:

@@ -10,7 +10,6 @@ from kibun.dashboard.parts import keep_fresh, notice, show
 from kibun.dashboard.scope import Scope, choose_scope, choose_topic, show_caveats
 from kibun.dashboard.session import between, database, say, zone
 from kibun.emotions import EMOTIONS
-from kibun.insight.alerts import list_alerts
 from kibun.insight.series import compare_mood, summarize
 from kibun.insight.timeline import Timeline, load_timeline
 from kibun.store.posts import ALL_TOPICS, PostFilter, read_posts
@@ -18,7 +17,7 @@ from kibun.store.topics import list_topics
 from kibun.store.totals import load_totals
 
 _OPEN_ALERTS = 3
-_LATEST_POSTS = 8
+_LATEST_POSTS = 6
 _TAGS = 12
 
 
@@ -42,27 +41,25 @@ def _draw(scope: Scope, topic_id: int) -> None:
         show_caveats(scope, [topic_id])
         if undated := load_totals(database())[scope.feed_id, topic_id].undated:
             notice(say("some_undated" if chosen.start else "only_undated", count=undated))
-        _draw_open_alerts()
+        alerts = evidence.pressing_alerts()
+        cards = evidence.draw_cards(alerts[:_OPEN_ALERTS])
+        if len(alerts) > _OPEN_ALERTS:
+            st.page_link("views/alerts.py", label=say("more_alerts"), icon=":material/notifications:")
+    _draw_period(chosen)
+    evidence.add_words(cards)
+
+
+def _draw_period(chosen: PostFilter) -> None:
     if timeline := load_timeline(database(), chosen, zone()):
         _draw_mood(timeline)
     elif chosen.start:
         notice(say("nothing_in_period"))
-    tags = _tag_rows(chosen) if timeline and topic_id == ALL_TOPICS else []
-    grid = st.grid(2 if tags else 1, min_column_width=560)
-    with grid.container(border=True):
-        show("heading", say("latest"), "")
-        evidence.show_posts(read_posts(database(), chosen, newest_first=True, limit=_LATEST_POSTS))
-    if tags:
-        with grid:
-            evidence.show_tags(tags)
-
-
-def _draw_open_alerts() -> None:
-    alerts = list_alerts(database(), open_only=True, limit=_OPEN_ALERTS + 1)
-    if alerts:
-        evidence.show_alert_cards(alerts[:_OPEN_ALERTS])
-    if len(alerts) > _OPEN_ALERTS:
-        st.page_link("views/alerts.py", label=say("more_alerts"), icon=":material/notifications:")
+    tags = _tag_rows(chosen) if timeline and chosen.topic_id == ALL_TOPICS else []
+    columns = st.columns([2, 3] if tags else 1)
+    with columns[0]:
+        evidence.show_examples("latest", read_posts(database(), chosen, newest_first=True, limit=_LATEST_POSTS))
+    with columns[-1]:
+        evidence.show_tags(tags)
 
 
 def _draw_mood(timeline: Timeline) -> None:
@@ -86,16 +83,16 @@ def _draw_mood(timeline: Timeline) -> None:
         note = say("volume_note", posts=posts, span=span, zone=zone().key, interval=say(f"each_{timeline.interval}"))
         show("heading", say("volume"), note)
         charts.draw_volume(timeline, height=100)
-        st.caption(say("legend"))
+        charts.draw_legend([timeline])
 
 
 def _tag_rows(chosen: PostFilter) -> list[evidence.Row]:
     totals = load_totals(database())
     tags = [topic for topic in list_topics(database(), tags=True) if topic.tagger]
     largest = sorted(tags, key=lambda tag: -totals[chosen.feed_id or 0, tag.id].posts)[:_TAGS]
-    return evidence.breakdown_rows(
+    return evidence.tag_rows(
         [
-            (evidence.tag_label(tag.name), tag.tagger, summarize(database(), replace(chosen, topic_id=tag.id)))
+            (tag.name, tag.tagger or "", summarize(database(), replace(chosen, topic_id=tag.id)))
             for tag in tags
             if tag in largest
         ]

@@ -1,16 +1,17 @@
 """Comparing topics with each other or with their own past, and drilling into a span."""
 
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from functools import partial
 
 import streamlit as st
 
 from kibun.dashboard import charts, evidence, notices
 from kibun.dashboard.parts import notice, show
-from kibun.dashboard.scope import Scope, choose_emotion, choose_scope, show_caveats, topic_labels
+from kibun.dashboard.scope import choose_emotion, choose_scope, show_caveats, topic_labels
 from kibun.dashboard.session import between, database, language, say, zone
 from kibun.dashboard.topic_editor import edit_topics
+from kibun.insight.alerts import VOLUME
 from kibun.insight.report import period_report
 from kibun.insight.series import summarize
 from kibun.insight.timeline import load_timeline
@@ -48,8 +49,10 @@ def _study(*, compare: bool) -> None:
         key="compared",
         persist_state="session",
     ) or [ALL_TOPICS]
+    # The most pressing alert suggests which emotion to compare, and where to divide the period.
+    alert = next((alert for alert in evidence.pressing_alerts() if alert.emotion != VOLUME), None)
     with st.container(horizontal=True):
-        emotion = choose_emotion("compared-emotion", "anger") if compare else None
+        emotion = choose_emotion("compared-emotion", alert.emotion if alert else "anger") if compare else None
         scope = choose_scope()
     show_caveats(scope, topic_ids)
     if not own:
@@ -57,13 +60,14 @@ def _study(*, compare: bool) -> None:
     if not (span := scope.span()):
         notice(say("only_undated", count=notices.stored_totals().undated))
         return
-    _reset_times(scope, span)
     whole = PostFilter(start=span[0], end=span[1], feed_id=scope.feed_id)
     topics = [(labels[topic_id], replace(whole, topic_id=topic_id)) for topic_id in topic_ids]
     if emotion:
         _compare(topics, emotion, span)
     else:
-        _before_and_after(topics, span)
+        middle = span[0] + (span[1] - span[0]) / 2
+        turn = alert.started_at if alert and span[0] < alert.started_at < span[1] else middle
+        _before_and_after(topics, span, _ask_time("turning_point", turn, key=repr(scope)))
 
 
 def _compare(topics: list[tuple[str, PostFilter]], emotion: str, span: charts.Span) -> None:
@@ -74,36 +78,59 @@ def _compare(topics: list[tuple[str, PostFilter]], emotion: str, span: charts.Sp
     ceiling = charts.share_ceiling(drawn, [emotion])
     show("heading", say("share_of", emotion=say(emotion)), say("drag_hint", zone=zone().key))
     for (label, chosen), timeline in zip(topics, timelines, strict=True):
-        with st.container(border=True, gap="xsmall"):
-            show("heading", label, say("count", posts=timeline.series["posts"].sum() if timeline else 0))
+        pick = partial(_pick, label, replace(chosen, emotion=emotion))
+        with st.container(border=True, gap="xxsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                show("heading", label, say("count", posts=timeline.series["posts"].sum() if timeline else 0))
+                st.button(
+                    say("explain"),
+                    icon=":material/manage_search:",
+                    type="tertiary",
+                    key=f"explain-{chosen.topic_id}",
+                    disabled=not timeline,
+                    on_click=pick,
+                    args=(span,),
+                )
             if timeline:
-                charts.draw_share(timeline, emotion, ceiling, height=120, on_pick=partial(_pick, chosen.topic_id))
+                charts.draw_share(timeline, emotion, ceiling, height=130, on_pick=pick)
+    charts.draw_legend(drawn)
     with st.container(border=True):
         show("heading", say("all_emotions"), f"{between(*span)} · {say('breakdown_note')}")
         show("breakdown", evidence.breakdown_rows([(label, "", summarize(database(), each)) for label, each in topics]))
-    _drill({chosen.topic_id: label for label, chosen in topics}, replace(topics[0][1], emotion=emotion))
+    if picked := st.session_state.pop("picked", None):
+        st.dialog(say("drill", emotion=say(emotion)), width="large")(_drill)(*picked)
 
 
-def _pick(topic_id: int, span: charts.Span) -> None:
-    st.session_state.update({"drilled": topic_id, "from": _wall(span[0]), "until": _wall(span[1])})
+def _pick(label: str, chosen: PostFilter, span: charts.Span) -> None:
+    st.session_state["picked"] = label, chosen, span
 
 
-def _drill(labels: dict[int, str], chosen: PostFilter) -> None:
-    """Explain the span dragged on a chart. The same can be typed, which suits a phone or a keyboard."""
-    st.subheader(say("drill", emotion=say(chosen.emotion or "volume")), anchor=False)
+def _drill(label: str, chosen: PostFilter, span: charts.Span) -> None:
+    """Explain the span dragged on a chart. Its ends can be typed, which suits a phone or a keyboard."""
+    show("heading", label, zone().key)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        topic_id = st.selectbox(say("topic"), labels, format_func=labels.__getitem__, key="drilled", width=210)
-        chosen = replace(chosen, topic_id=topic_id, start=_ask_time("from"), end=_ask_time("until"))
+        start, end = _ask_time("from", span[0], key=repr(span)), _ask_time("until", span[1], key=repr(span))
+        chosen = replace(chosen, start=start, end=end)
         explanation = evidence.span_explanation(chosen)
-        report = partial(period_report, database(), chosen, zone(), language())
         st.download_button(
-            say("report"), report, "kibun-report.html", icon=":material/description:", disabled=not explanation.posts
+            say("report"),
+            partial(period_report, database(), chosen, zone(), language()),
+            "kibun-report.html",
+            icon=":material/description:",
+            on_click="ignore",
+            disabled=not explanation.posts,
         )
-    evidence.show_explanation(explanation)
+    evidence.show_summary(explanation)
+    left, right = st.columns(2)
+    with left:
+        evidence.show_examples("representative", explanation.representative)
+    with right:
+        evidence.show_examples("earliest", explanation.earliest)
+    evidence.show_explained_tags(explanation)
 
 
-def _before_and_after(topics: list[tuple[str, PostFilter]], span: charts.Span) -> None:
-    moment = min(max(_ask_time("turning_point"), span[0]), span[1])
+def _before_and_after(topics: list[tuple[str, PostFilter]], span: charts.Span, moment: datetime) -> None:
+    moment = min(max(moment, span[0]), span[1])
     halves = {"before": (span[0], moment), "after": (moment, span[1])}
     for label, chosen in topics:
         summaries = [
@@ -115,26 +142,15 @@ def _before_and_after(topics: list[tuple[str, PostFilter]], span: charts.Span) -
             show("breakdown", evidence.breakdown_rows(summaries))
 
 
-def _reset_times(scope: Scope, span: charts.Span) -> None:
-    """Typed times last until the viewer chooses another feed or period, though a live period moves on."""
-    if st.session_state.get("times-of") != scope:
-        middle = span[0] + (span[1] - span[0]) // timedelta(minutes=2) * timedelta(minutes=1)
-        times = {"from": span[0], "until": span[1], "turning_point": middle}
-        st.session_state.update({"times-of": scope} | {name: _wall(moment) for name, moment in times.items()})
-
-
-def _wall(moment: datetime) -> datetime:
-    return moment.astimezone(zone()).replace(tzinfo=None)
-
-
-def _ask_time(name: str) -> datetime:
-    # Without bounds, Streamlit allows only ten years either side of today.
+def _ask_time(name: str, initial: datetime, key: str) -> datetime:
+    """What the viewer types lasts as long as the key, though the initial time of a live period moves on."""
     typed = st.datetime_input(
         say(name),
+        initial.astimezone(zone()).replace(second=0, microsecond=0, tzinfo=None),
+        # Without bounds, Streamlit allows only ten years either side of today.
         min_value=date(1900, 1, 1),
         max_value=date(2200, 1, 1),
-        key=name,
-        persist_state="session",
+        key=f"{name}-{key}",
         format="YYYY-MM-DD",
         width=210,
     )
