@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.consumer.fetcher import ConsumerRecord
-from kafka.errors import CommitFailedError
+from kafka.errors import CommitFailedError, RebalanceInProgressError
 
 from kibun.events import Event
 from kibun.settings import Settings
@@ -127,7 +127,7 @@ class _Member:
             if partition in self._assignment
         }
         # During a rebalance the new owner reads them again, and finds them stored.
-        with suppress(CommitFailedError):
+        with suppress(CommitFailedError, RebalanceInProgressError):
             commits = {partition: OffsetAndMetadata(offset, "", -1) for partition, offset in offsets.items()}
             self._consumer.commit(commits, timeout_ms=3000)
             self._committed.update(offsets)
