@@ -1,6 +1,8 @@
 """The one score-and-store loop. One thread scores a batch while another tags and writes the batch before."""
 
+import ctypes
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -67,7 +69,11 @@ class Loop:
                 scored.put(insist(partial(self._score, items)))
 
         def write() -> None:
+            model = None
             for (each,) in scored:
+                if each.scorer.info != model:
+                    model = each.scorer.info
+                    _release_memory()
                 if each.batch != Batch():
                     counts.update(insist(partial(self._write, each)))
                     insist(partial(self._taggers.catch_up, each.batch))
@@ -102,3 +108,9 @@ class Loop:
             except OutdatedBatchError:
                 find_fresh(self.database, batch)
                 scored.scores = scorer.predict(batch.texts)
+
+
+def _release_memory() -> None:
+    """Have glibc give back the model before, which it would keep for a thread that may never load another."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
