@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from kibun.emotions import EMOTIONS
@@ -42,12 +43,19 @@ def build_afresh(recipe: Recipe, material: Material, own: Own, tuning: Labelled 
     if recipe.method != "base":
         emoji = material.emoji_posts(labelled, own.emoji_posts if recipe.emoji.stored else ())
     teaching = Teaching(recipe, labelled, emoji, material.unlabelled(), checkpoints)
-    model = teaching.teach()
+    model = teach_together(teaching, material)
     if recipe.student:
         model = teaching.distil(model, recipe.student)
     if tuning:
         calibrate(model, tuning)
     return model
+
+
+def teach_together(teaching: Teaching, material: Material) -> Trained:
+    """Train the recipe's teacher, with its co-teacher if it has one."""
+    stage = teaching.recipe.co_teacher
+    co_teacher = teaching.co_teach(stage, material.labelled(for_co_teacher=True)) if stage else None
+    return replace(teaching.teach(), co_teacher=co_teacher)
 
 
 def build_on(parent: Scorer, recipe: Recipe, material: Material, own: Own, checkpoints: Path) -> Trained:
@@ -66,7 +74,7 @@ def build_on(parent: Scorer, recipe: Recipe, material: Material, own: Own, check
         familiar = normalize(" ".join([*bundled.texts, *own.topic_queries]))
         words = find_slang(emoji, start.predict(emoji.texts), familiar)
         logger.info("New words: %s.", printable(", ".join(words)) or "none")
-        start = add_words(start, words, bundled.texts)
+        start = add_words(start, words, bundled.texts, emoji.texts)
 
     # Each parent rehearses another sample, so that no part of the corpus is left out for long.
     seed = zlib.crc32(parent.info.name.encode())

@@ -82,7 +82,7 @@ def write_bundle(
 def _credits(recipe: Recipe, sources: list[DataSource], parent: Card | None) -> Iterable[DataSource]:
     """Everything that the weights descend from, once each, since its licence still binds them."""
     pretrained = recipe.pretrained
-    stages = (stage.encoder for stage in (recipe.teacher, recipe.student) if stage)
+    stages = (stage.encoder for stage in (recipe.teacher, recipe.co_teacher, recipe.student) if stage)
     names = (*pretrained.encoders, pretrained.word_vectors, *stages)
     starts = (
         DataSource(name, pretrained.licence, "pretrained", 0) for name in names if name not in _UNTRAINED and name

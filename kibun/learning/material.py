@@ -38,9 +38,9 @@ class Material:
         self._settings = settings
         self.sources: list[DataSource] = []
 
-    def labelled(self) -> Labelled:
+    def labelled(self, *, for_co_teacher: bool = False) -> Labelled:
         parts = []
-        for data in self._recipe.data:
+        for data in (data for data in self._recipe.data if data.co_teacher or not for_co_teacher):
             part = self.read(data)
             self._note(data, len(part))
             parts += [part] * data.repeat

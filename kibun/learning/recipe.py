@@ -31,6 +31,8 @@ class Data(_Section, frozen=True, kw_only=True):
     """One that the file marks, or the frozen `held-out` tenth of any file, or the `rest`."""
     most: Count | None = None
     repeat: Count = 1
+    co_teacher: bool = True
+    """Whether the co-teacher, which may be slow, trains on it too."""
     licence: str = "not stated"
     labels: str = "not stated"
 
@@ -56,7 +58,8 @@ class Stage(Schedule, frozen=True, kw_only=True):
     train_embeddings: bool = False
     piece_width: Count = 128
     hidden: Count = 96
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    dropout: Annotated[float, Meta(ge=0, lt=1)] | None = None
+    """By default, the encoder's own."""
 
 
 class Teacher(Stage, frozen=True, kw_only=True):
@@ -64,6 +67,13 @@ class Teacher(Stage, frozen=True, kw_only=True):
     """How many networks to train, from different seeds, and average."""
     ngram_share: Share = 0.0
     """The part of the average given to a ridge regression on character n-grams."""
+
+
+class CoTeacher(Stage, frozen=True, kw_only=True):
+    """A network of another kind than the teacher, so that their errors differ."""
+
+    share: Share = 0.5
+    """Its part of the scores that the student learns."""
 
 
 class Student(Stage, frozen=True, kw_only=True):
@@ -92,6 +102,7 @@ class Recipe(_Section, frozen=True, kw_only=True):
     emoji: Emoji = Emoji()
     pretrained: Pretrained = Pretrained()
     teacher: Teacher
+    co_teacher: CoTeacher | None = None
     student: Student | None = None
     """Without one, the teacher itself is served."""
     tune_on: Data | None = None
@@ -100,6 +111,8 @@ class Recipe(_Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if (self.teacher.encoder == ACTIVE) != (self.student is not None and self.student.encoder == ACTIVE):
             raise ValueError("Either both the teacher's and the student's encoder are `active`, or neither")
+        if self.co_teacher and (self.student is None or ACTIVE in (self.teacher.encoder, self.co_teacher.encoder)):
+            raise ValueError("A co-teacher needs a [student], and does not go with an `active` encoder")
 
 
 def load_recipe(name_or_path: str) -> tuple[Recipe, Path]:

@@ -44,7 +44,7 @@ class Round:
             return "Nothing is new since the last round."
         active = self._active(database)
         with tempfile.TemporaryDirectory(prefix="kibun-") as scratch:
-            candidate, tuning = self._build(own, active, Path(scratch))
+            candidate, tuning = self._build(own, active if self.inherits else None, Path(scratch))
             rivals = [active] if active.folder == STARTER_FOLDER else [active, Scorer(STARTER_FOLDER)]
             judges = own.held_out if len(own.held_out) >= gate.FEWEST_OWN_POSTS else tuning or own.held_out
             verdict = gate.judge(candidate, rivals, judges, inherits=self.inherits)
@@ -67,14 +67,15 @@ class Round:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise KibunError(f"{folder} is not an empty folder. Give --output a new one.")
         folder.mkdir(parents=True, exist_ok=True)
-        model, _ = self._build(Own.gather(database, self.files, self.reading), self._active(database), folder)
+        parent = self._active(database) if self.inherits else None
+        model, _ = self._build(Own.gather(database, self.files, self.reading), parent, folder)
         r = model.card.metrics["mean"].get("r", 0)
         return f"Wrote {model.info.name} to {folder}. Its mean r is {r:.3f} on {model.card.measured_on}."
 
     def _active(self, database: Database) -> Scorer:
         return Scorer(registry.folder_of(database, self.settings, None), self.settings.threads)
 
-    def _build(self, own: Own, active: Scorer, folder: Path) -> tuple[Scorer, Labelled | None]:
+    def _build(self, own: Own, parent: Scorer | None, folder: Path) -> tuple[Scorer, Labelled | None]:
         """Return the candidate, and the posts that it was tuned on."""
         # torch takes seconds to import, which a round with nothing to do is spared.
         from kibun.learning.building import build_afresh, build_on
@@ -84,8 +85,8 @@ class Round:
         material = Material(recipe, self.recipe_folder, self.settings)
         tuning = material.read(recipe.tune_on) if recipe.tune_on else None
         checkpoints = self.settings.home / "checkpoints" / recipe.name
-        if self.inherits:
-            model = build_on(active, recipe, material, own, checkpoints)
+        if parent:
+            model = build_on(parent, recipe, material, own, checkpoints)
         else:
             model = build_afresh(recipe, material, own, tuning, checkpoints)
         if len(own.held_out) >= gate.FEWEST_OWN_POSTS:
@@ -94,8 +95,8 @@ class Round:
             measured = recipe.tune_on.file, tuning
         else:
             measured = "the corpus's held-out posts", gate.corpus_posts()
-        parent = active.card if self.inherits else None
+        card = parent.card if parent else None
         sources = [*material.sources, *own.sources]
-        candidate = write_bundle(model, recipe, sources, folder, measured=measured, parent=parent, lessons=own.digest())
+        candidate = write_bundle(model, recipe, sources, folder, measured=measured, parent=card, lessons=own.digest())
         shutil.rmtree(checkpoints, ignore_errors=True)
         return candidate, tuning

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import torch
@@ -11,7 +12,10 @@ from torch import nn
 
 from kibun.labeling.labelled import Labelled
 from kibun.learning.teaching import Trained, inputs_of
+from kibun.models.schedule import Schedule
+from kibun.models.training.network import MAIN
 from kibun.models.training.pieces import WORD_START, unigram
+from kibun.models.training.trainer import Task, fit
 from kibun.models.vocabulary import Vocabulary
 from kibun.text import normalize
 
@@ -24,6 +28,8 @@ _LONGEST = 12
 _EMOJI_TO_INTENSITY = 2 / 3
 _UNEXPLAINED = 0.35
 _SYNONYMS = 8
+_EXAMPLES = 30
+_FITTING = Schedule(epochs=15, batch_size=32, learning_rate=0.05)
 
 
 def find_slang(emoji: Labelled, scores: np.ndarray, familiar: str) -> dict[str, np.ndarray]:
@@ -46,17 +52,22 @@ def find_slang(emoji: Labelled, scores: np.ndarray, familiar: str) -> dict[str, 
     return words
 
 
-def add_words(model: Trained, words: dict[str, np.ndarray], known_texts: Sequence[str]) -> Trained:
-    """Give each word a piece of its own, starting from the known pieces that score most as it should."""
+def add_words(model: Trained, words: dict[str, np.ndarray], known_texts: Sequence[str], posts: list[str]) -> Trained:
+    """Give each word a piece of its own, and fit that piece's vector alone, so that no other text's score moves.
+
+    The vector starts from the known pieces that score most as the word should.
+    """
     network, pieces = model.networks[0], json.loads(model.vocabulary.tokenizer.to_str())["model"]["vocab"]
     if not words or len(pieces) + len(words) > MOST_PIECES:
         return model
+    examples = _examples(model, words, posts)
     known = np.unique(np.concatenate(inputs_of(model.vocabulary, known_texts)))
     alone = special.expit(network.logits(known[:, None].tolist()))
     vectors = list(network.shared.pieces.weight.detach().cpu())
     numbers = {piece: number for number, (piece, _) in enumerate(pieces)}
     # As likely as a common word, so that it wins over any split of itself.
     score = float(np.quantile([score for _, score in pieces], 0.995))
+    added = []
     for word, intensities in words.items():
         synonyms = known[np.argsort(((alone - intensities) ** 2).sum(1))[:_SYNONYMS]]
         piece = WORD_START + word if word[0].isascii() else word
@@ -64,8 +75,44 @@ def add_words(model: Trained, words: dict[str, np.ndarray], known_texts: Sequenc
             pieces.append(None)
             vectors.append(None)
         pieces[number], vectors[number] = (piece, score), torch.stack([vectors[each] for each in synonyms]).mean(0)
-    network.shared.pieces = nn.Embedding.from_pretrained(torch.stack(vectors), freeze=False, sparse=True)
-    return Trained(Vocabulary(unigram(list(map(tuple, pieces))), model.vocabulary.framing), [network])
+        added.append(number)
+    vocabulary = Vocabulary(unigram(list(map(tuple, pieces))), model.vocabulary.framing)
+    network.requires_grad_(False)
+    network.shared.pieces = adjusted = _Adjusted(torch.stack(vectors), added)
+    fit(network, [Task(MAIN, inputs_of(vocabulary, examples.texts), examples.values)], _FITTING, description="Words")
+    network.shared.pieces = adjusted.table()
+    return Trained(vocabulary, [network.requires_grad_()])
+
+
+class _Adjusted(nn.Module):
+    """A table of vectors, of which only some rows can be trained."""
+
+    def __init__(self, vectors: torch.Tensor, rows: list[int]) -> None:
+        super().__init__()
+        self.fixed = nn.Embedding.from_pretrained(vectors)
+        self.slots = nn.Buffer(torch.zeros(len(vectors), dtype=torch.int64))
+        self.slots[rows] = torch.arange(1, len(rows) + 1)
+        self.changes = nn.Embedding.from_pretrained(
+            torch.zeros(len(rows) + 1, vectors.shape[1]), freeze=False, padding_idx=0
+        )
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.fixed(ids) + self.changes(self.slots[ids])
+
+    @torch.no_grad()
+    def table(self) -> nn.Embedding:
+        return nn.Embedding.from_pretrained(self.fixed.weight + self.changes(self.slots), freeze=False, sparse=True)
+
+
+def _examples(model: Trained, words: dict[str, np.ndarray], posts: list[str]) -> Labelled:
+    """Label some posts of each word with its intensities, or with their present scores where those are higher."""
+    normalized = list(map(normalize, posts))
+    found = Labelled.of(
+        (text, intensities)
+        for word, intensities in words.items()
+        for text in (word, *islice((text for text in normalized if word in text), _EXAMPLES))
+    )
+    return Labelled(found.texts, np.maximum(found.values, model.predict(found.texts)))
 
 
 def _repeated_strings(texts: list[str]) -> dict[str, set[int]]:

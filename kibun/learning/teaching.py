@@ -1,6 +1,7 @@
 """Training a recipe's teacher by BASE, AUG or SP-MTL, and distilling it into a student."""
 
 import copy
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from torch import nn
 from kibun.emotions import EMOTIONS
 from kibun.errors import KibunError
 from kibun.labeling.labelled import Labelled
-from kibun.learning.recipe import RECURRENT, Recipe, Stage, Student
+from kibun.learning.recipe import RECURRENT, CoTeacher, Recipe, Stage, Student
 from kibun.models.ngrams import NgramModel
 from kibun.models.training.lexicon import Knowledge, Lexicon
 from kibun.models.training.network import MAIN, Network
@@ -38,6 +39,28 @@ def inputs_of(vocabulary: Vocabulary, texts: Sequence[str]) -> list[list[int]]:
 
 
 @dataclass(frozen=True)
+class CoTrained:
+    """A slow network, whose scores are kept beside the checkpoints so that an interruption does not lose them."""
+
+    vocabulary: Vocabulary
+    network: Network
+    share: float
+    checkpoints: Path | None
+
+    def predict(self, texts: Sequence[str]) -> np.ndarray:
+        inputs = inputs_of(self.vocabulary, texts)
+        digest = hashlib.sha256(repr((self.network.heads[MAIN].weight.tolist(), inputs)).encode()).hexdigest()
+        kept = self.checkpoints / f"{digest[:24]}.npy" if self.checkpoints else None
+        if kept and kept.exists():
+            return np.load(kept)
+        scores = special.expit(self.network.logits(inputs, rough=True))
+        if kept:
+            np.save(partial := kept.with_suffix(".partial.npy"), scores)
+            partial.replace(kept)
+        return scores
+
+
+@dataclass(frozen=True)
 class Trained:
     """Networks that share a vocabulary, and whose scores are averaged."""
 
@@ -46,6 +69,7 @@ class Trained:
     classes: bool = False
     ngrams: NgramModel | None = None
     ngram_share: float = 0.0
+    co_teacher: CoTrained | None = None
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         scores = []
@@ -59,7 +83,11 @@ class Trained:
         inputs = inputs_of(self.vocabulary, texts)
         logits = np.array([network.logits(inputs) for network in self.networks])
         scores = (special.softmax(logits, axis=2) if self.classes else special.expit(logits)).mean(0)
-        return scores + self.ngram_share * (self.ngrams.predict(texts) - scores) if self.ngrams else scores
+        if self.ngrams:
+            scores += self.ngram_share * (self.ngrams.predict(texts) - scores)
+        if self.co_teacher:
+            scores += self.co_teacher.share * (self.co_teacher.predict(texts) - scores)
+        return scores
 
 
 @dataclass
@@ -90,6 +118,11 @@ class Teaching:
             vocabulary, networks, classes, NgramModel(main) if stage.ngram_share else None, stage.ngram_share
         )
 
+    def co_teach(self, stage: CoTeacher, labelled: Labelled) -> CoTrained:
+        vocabulary = self._vocabulary(stage)
+        network = self._train(stage, tasks_of(self.recipe, vocabulary, labelled, None), self.recipe.seed, "Co-teacher")
+        return CoTrained(vocabulary, network, stage.share, self.checkpoints)
+
     def distil(self, teacher: Trained, stage: Student) -> Trained:
         """Train one network to give the teacher's scores for the labelled, emoji and unlabelled texts."""
         labelled = set(self.labelled.texts)
@@ -110,6 +143,9 @@ class Teaching:
         torch.manual_seed(seed)
         outputs = {task.name: task.targets.shape[1] for task in tasks}
         network = Network(self._encoder(stage), outputs, private=len(tasks) > 1)
+        for module in network.modules():
+            if isinstance(module, nn.Dropout) and stage.dropout is not None:
+                module.p = stage.dropout
         if self.start:
             network.start_from_head(self.start.networks[0].heads[MAIN])
         else:
@@ -122,11 +158,9 @@ class Teaching:
 
     def _encoder(self, stage: Stage) -> nn.Module:
         if self.start:
-            encoder = copy.deepcopy(self.start.networks[0].shared)
-            encoder.dropout.p = stage.dropout
-            return encoder
+            return copy.deepcopy(self.start.networks[0].shared)
         if stage.encoder == RECURRENT:
-            return RecurrentEncoder(Lexicon(self._knowledge, stage.piece_width), stage.hidden, stage.dropout)
+            return RecurrentEncoder(Lexicon(self._knowledge, stage.piece_width), stage.hidden)
         return TransformerEncoder(
             stage.encoder, layers=stage.layers, pooling=stage.pooling, train_embeddings=stage.train_embeddings
         )

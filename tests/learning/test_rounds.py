@@ -83,7 +83,9 @@ def test_a_tiny_bert_is_trained_on_emoji_and_labels_then_served_and_evaluated(
     assert r["model"].startswith("tiny-")
 
 
-def test_an_averaged_teacher_is_distilled_into_a_fast_student(kibun, records, diaries, write_labels, tmp_path):
+def test_averaged_teachers_of_two_kinds_are_distilled_into_a_fast_student(
+    kibun, records, diaries, write_labels, tmp_path
+):
     save_japanese_bert(tmp_path / "bert")
     labels = write_labels(diaries.texts[:400], diaries.values[:400])
     sizes = 'encoder = "recurrent", piece_width = 16, hidden = 16, learning_rate = 1e-2, piece_learning_rate = 1e-2'
@@ -94,6 +96,7 @@ def test_an_averaged_teacher_is_distilled_into_a_fast_student(kibun, records, di
         tune_on = {{ file = "labels.csv" }}
         pretrained = {{ encoders = ['{tmp_path / "bert"}'] }}
         teacher = {{ {sizes}, epochs = 4, members = 2, ngram_share = 0.3 }}
+        co_teacher = {{ encoder = '{tmp_path / "bert"}', share = 0.2, epochs = 4, learning_rate = 5e-3, dropout = 0 }}
         student = {{ {sizes}, epochs = 6, long_texts = 50, max_tokens = 128 }}
         """,
         "utf-8",

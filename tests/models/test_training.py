@@ -27,7 +27,7 @@ def encoder(request, tmp_path_factory):
 
 def recurrent_network(outputs=2):
     torch.manual_seed(0)
-    return Network(RecurrentEncoder(nn.Embedding(20, 8, sparse=True), 8, dropout=0.1), {MAIN: outputs})
+    return Network(RecurrentEncoder(nn.Embedding(20, 8, sparse=True), 8), {MAIN: outputs})
 
 
 def parity_task(loss="bce"):

@@ -78,7 +78,7 @@ def restore(folder: Path) -> Network:
             "Train its recipe again with a [student], or run `kibun models use starter`."
         )
     pieces = nn.Embedding.from_pretrained(weights["shared.pieces.weight"], freeze=False, sparse=True)
-    encoder = RecurrentEncoder(pieces, weights["shared.onward.weight_hh_l0"].shape[1], dropout=0)
+    encoder = RecurrentEncoder(pieces, weights["shared.onward.weight_hh_l0"].shape[1])
     network = Network(encoder, {MAIN: len(weights[f"heads.{MAIN}.bias"])})
     network.load_state_dict(weights)
     return network

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import nullcontext
 
 import numpy as np
 import torch
@@ -41,13 +42,22 @@ class Network(nn.Module):
         return tuple(torch.from_numpy(array).to(device) for array in pad(inputs))
 
     @torch.no_grad()
-    def logits(self, inputs: Inputs, task: str = MAIN) -> np.ndarray:
-        """Return a task's raw outputs for framed inputs."""
+    def logits(self, inputs: Inputs, task: str = MAIN, *, rough: bool = False) -> np.ndarray:
+        """Return a task's raw outputs for framed inputs. `rough` gives up the third digit for speed."""
         self.eval()
         logits = np.empty((len(inputs), self.heads[task].out_features), np.float32)
-        for batch in token_batches(inputs, _TOKENS_A_BATCH):
-            logits[batch] = self(*self.tensors([inputs[position] for position in batch]), task).cpu().numpy()
+        with self.in_bf16() if rough else nullcontext():
+            for batch in token_batches(inputs, _TOKENS_A_BATCH):
+                outputs = self(*self.tensors([inputs[position] for position in batch]), task)
+                logits[batch] = outputs.float().cpu().numpy()
         return logits
+
+    def in_bf16(self) -> torch.autocast:
+        """Compute in 16 bits where the processor has them."""
+        device = self.heads[MAIN].weight.device.type
+        if device == "cuda":
+            return torch.autocast(device, torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
+        return torch.autocast(device, torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
 
     @torch.no_grad()
     def start_at_base_rates(self, targets: np.ndarray) -> None:

@@ -4,19 +4,21 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-_DROPPED_PIECES = 0.05
+_DROPOUT = 0.2
+# Whole pieces are dropped too, this much less often than their single values.
+_PIECE_DROPOUT = 0.25
 _MASKED = -1e4
 
 
 class RecurrentEncoder(nn.Module):
-    def __init__(self, pieces: nn.Module, hidden: int, dropout: float) -> None:
+    def __init__(self, pieces: nn.Module, hidden: int) -> None:
         """`pieces` turns ids into vectors of its `embedding_dim`: an Embedding, or at first a Lexicon."""
         super().__init__()
         self.pieces = pieces
         self.onward = nn.LSTM(pieces.embedding_dim, hidden, batch_first=True)
         self.backward = nn.LSTM(pieces.embedding_dim, hidden, batch_first=True)
         self.attention = nn.Linear(2 * hidden, 1)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(_DROPOUT)
         self.width = 4 * hidden
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
@@ -38,4 +40,4 @@ class RecurrentEncoder(nn.Module):
         # A batch repeats most of its pieces, and a Lexicon works for each one that it is given.
         distinct, places = ids.unique(return_inverse=True)
         vectors = functional.embedding(places, self.dropout(self.pieces(distinct)))
-        return vectors * (torch.rand(*ids.shape, 1, device=ids.device) > _DROPPED_PIECES)
+        return vectors * (torch.rand(*ids.shape, 1, device=ids.device) >= _PIECE_DROPOUT * self.dropout.p)

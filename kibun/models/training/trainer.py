@@ -86,7 +86,7 @@ def fit(
 
 def task_loss(network: Network, task: Task, rows: Sequence[int]) -> torch.Tensor:
     ids, mask = network.tensors([task.inputs[row] for row in rows])
-    with torch.autocast(ids.device.type, torch.bfloat16, enabled=_has_bf16(ids.device)):
+    with network.in_bf16():
         logits = network(ids, mask, task.name).float()
     targets = torch.as_tensor(task.targets[rows], dtype=torch.float32, device=ids.device)
     known, targets = ~targets.isnan(), targets.nan_to_num()
@@ -94,12 +94,6 @@ def task_loss(network: Network, task: Task, rows: Sequence[int]) -> torch.Tensor
         return functional.cross_entropy(logits, targets)
     loss = functional.mse_loss if task.loss == "mse" else functional.binary_cross_entropy_with_logits
     return (loss(logits, targets, reduction="none") * known).sum() / known.sum().clamp(min=1)
-
-
-def _has_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _optimizers(network: Network, schedule: Schedule) -> list[Any]:
