@@ -4,6 +4,8 @@ BIN := .venv/bin
 UV := $(shell uv --version >/dev/null 2>&1 && echo uv || echo $(BIN)/uv)
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constraints.txt --editable
 DEPENDENCIES := pyproject.toml constraints.txt
+# uv compiles nothing as it installs, so with this set every command would compile its imports anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint services lock
 

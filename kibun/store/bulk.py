@@ -1,12 +1,15 @@
 """Statements over many rows, without SQLAlchemy's cost for each row or a limit on their number."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
 from sqlalchemy import ARRAY, Column, ColumnElement, Connection, Table, any_, bindparam, func, select
 
 Rows = Sequence[Sequence[Any]]
+
+_SQLITE_PARAMETERS = 8000
 
 
 def among(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
@@ -24,7 +27,11 @@ def insert_rows(connection: Connection, columns: Sequence[Column[Any]], rows: Ro
     start = f"INSERT INTO {table.name} ({_names(columns)})"
     end = f"ON CONFLICT ({_names(table.primary_key)}) {on_conflict}" if on_conflict else ""
     if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"{start} VALUES ({', '.join('?' * len(columns))}) {end}", list(map(tuple, rows)))
+        # Many rows a statement: the driver gives up the GIL at each, and may wait long to get it back.
+        places = f"({', '.join('?' * len(columns))})"
+        for part in _parts(rows, _SQLITE_PARAMETERS // len(columns)):
+            statement = f"{start} VALUES {', '.join([places] * len(part))} {end}"
+            connection.exec_driver_sql(statement, tuple(chain.from_iterable(part)))
     else:
         connection.exec_driver_sql(f"{start} {_select_from_json(connection, columns)} {end}", (_json(rows),))
 
@@ -51,6 +58,15 @@ def delete_rows(connection: Connection, table: Table, keys: Rows, condition: str
         connection.exec_driver_sql(f"{start} = ({', '.join('?' * len(columns))})", list(map(tuple, keys)))
     else:
         connection.exec_driver_sql(f"{start} IN ({_select_from_json(connection, columns)})", (_json(keys),))
+
+
+def _parts(rows: Rows, most: int) -> Iterator[Rows]:
+    """Each part's length is a power of two, so that the driver has few statements to compile and keep."""
+    start = 0
+    while start < len(rows):
+        length = 1 << (min(most, len(rows) - start).bit_length() - 1)
+        yield rows[start : start + length]
+        start += length
 
 
 def _select_from_json(connection: Connection, columns: Sequence[Column[Any]]) -> str:

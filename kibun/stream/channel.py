@@ -32,10 +32,13 @@ class Channel(Generic[Item]):
     def put(self, *items: Item) -> None:
         """Wait until it is not full, then add all the items."""
         with self._changed:
-            self.has_room(timeout=None)
+            # This runs for every post, so it waits and wakes only when it must.
+            if self._abandoned or self._size >= self._capacity:
+                self.has_room(timeout=None)
+            if not self._items:
+                self._changed.notify_all()
             self._items += items
             self._size += sum(map(_size, items))
-            self._changed.notify_all()
 
     def has_room(self, timeout: float | None) -> bool:
         with self._changed:

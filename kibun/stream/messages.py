@@ -29,9 +29,11 @@ def key_of(event: Event) -> bytes:
 
 
 def encode(event: Event) -> bytes:
-    # By way of a string, since a post may hold a lone surrogate, which msgspec refuses to write.
-    message = json.dumps({"v": VERSION, "event": msgspec.to_builtins(event)}, ensure_ascii=False, separators=(",", ":"))
-    return clean_text(message).encode()
+    message = {"v": VERSION, "event": event}
+    try:
+        return msgspec.json.encode(message)
+    except UnicodeEncodeError:  # A lone surrogate, which only a string can hold.
+        return clean_text(json.dumps(msgspec.to_builtins(message), ensure_ascii=False)).encode()
 
 
 def decode(message: bytes) -> Event:

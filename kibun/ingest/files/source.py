@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from threading import Event as Flag
 from weakref import finalize
 
@@ -22,6 +24,7 @@ from kibun.store.tally import open_tally
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_ROWS = 1000
+_TALLIED_AT_ONCE = 100
 _ROWS_BETWEEN_SIGNS_OF_LIFE = 250_000
 
 
@@ -61,10 +64,9 @@ class FileSource:
         if done >= self.total:
             return
         feeds = (Feed(self.name),)
-        with open_tally() as tally:
-            for count, post in enumerate(self._posts(Findings(name_of(self._file))), 1):
-                # Rows before the cursor are counted too: a later copy's number depends on them.
-                key = _numbered(post.key, tally(int(post.key[-15:], 16))) if post.key.startswith("row:") else post.key
+        # Rows before the cursor are counted too: a later copy's number depends on them.
+        with closing(_with_unique_keys(self._posts(Findings(name_of(self._file))))) as keyed:
+            for count, (key, post) in enumerate(keyed, 1):
                 if count > done:
                     yield structs.replace(post, key=key, feeds=feeds)
                     if count % CHECKPOINT_ROWS == 0:
@@ -94,5 +96,11 @@ class FileSource:
             times.report()
 
 
-def _numbered(key: str, earlier_copies: int) -> str:
-    return f"{key}-{earlier_copies}" if earlier_copies else key
+def _with_unique_keys(posts: Iterator[Post]) -> Generator[tuple[str, Post], None, None]:
+    """Number the copies of a row after the first."""
+    with open_tally() as tally:
+        while group := list(islice(posts, _TALLIED_AT_ONCE)):
+            earlier = iter(tally([int(post.key[-15:], 16) for post in group if post.key.startswith("row:")]))
+            for post in group:
+                copies = next(earlier) if post.key.startswith("row:") else 0
+                yield f"{post.key}-{copies}" if copies else post.key, post

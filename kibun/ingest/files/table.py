@@ -20,7 +20,7 @@ from kibun.records import as_text
 
 logger = logging.getLogger(__name__)
 
-_TOTALS = frozenset({"total", "totals", "grandtotal", "合計", "総計", "小計", "計"})
+TOTALS = frozenset({"total", "totals", "grandtotal", "合計", "総計", "小計", "計"})
 
 
 class Row(Struct, frozen=True):
@@ -104,7 +104,7 @@ class Table:
             return f"a list or object in {self.text_column!r}"
         if value is None and columns.value_at(entry.cells, self.text_column, missing=...) is ...:
             return f"no {self.text_column!r}"
-        if not text and columns.fold(as_text(next(iter(entry.cells.values()), None))[:20]) in _TOTALS:
+        if not text and columns.fold(as_text(next(iter(entry.cells.values()), None))[:20]) in TOTALS:
             return "totals in place of a post"
         return None
 
