@@ -24,21 +24,26 @@ from kibun.insight.alerts.baseline import DAY, HOUR, MINUTE
 from kibun.insight.alerts.detector import Detector
 from kibun.insight.alerts.evidence import MAX_HOSTILITY
 
-MONTHS = {5: 90, 50: 24, 500: 6}
-"""Calm months at each rate of posts an hour. A third as many again hold incidents."""
+MONTHS = {5: 80, 50: 32, 500: 12}
+"""Calm months at each rate of posts an hour. As many again hold incidents."""
 TUNING_SEED, REPORTING_SEED = 1, 2
 HOURS = 30 * 24
 INCIDENT_HOURS = 12
-INCIDENT_DAYS = (4, 8, 12, 16, 20, 24, 28)
+INCIDENT_DAYS = (4, 9, 14, 19, 24)
+"""Far enough apart that one incident has left the z-score's history before the next."""
 HOSTILE_BITS = sum(1 << EMOTIONS.index(emotion) for emotion in HOSTILE)
 MASKS = 1 << len(EMOTIONS)
 LOUD_ACCOUNT = -1
 
-Z_MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240)
+Z_MINUTES = (1, 2, 5, 10, 20, 30, 60, 120, 240, 480)
+Z_STEPS = {"buckets": 1, "sliding": 10}
+"""In how many steps, of a minute at least, a window moves on by its length."""
 Z_HISTORY_HOURS = (24, 72)
-Z_MIN_POSTS = (1, 5, 10)
+Z_MIN_POSTS = (1, 5, 10, 20)
+Z_WARM_UP = 12 * 60
+"""Minutes of history needed."""
 Z_QUIET = 3 * HOUR
-"""Buckets over the threshold that lie closer than this are one alert, as the detector's are."""
+"""Windows over the threshold that lie closer than this are one alert, as the detector's are."""
 
 
 class Pool(NamedTuple):
@@ -171,47 +176,59 @@ def judge(calm: list[np.ndarray], stormy: list[np.ndarray], months: list[Month])
     return Result(float(np.mean([len(each) for each in calm])), np.isfinite(delays).mean(), float(np.median(delays)))
 
 
+def _delayed(rows: np.ndarray, steps: int) -> np.ndarray:
+    return np.pad(rows[:, :-steps], ((0, 0), (steps, 0)))
+
+
 class ZScore(NamedTuple):
-    """Each bucket's hostile share, against the mean and standard deviation of the buckets before it."""
+    """A window's hostile share, against the mean and standard deviation of the windows before it."""
 
     minutes: int
+    step: int
+    """Minutes between windows. Plain buckets step by their length."""
     history_hours: int
     min_posts: int
 
-    def scores(self, by_minute: np.ndarray) -> np.ndarray:
-        posts, hostile = by_minute.reshape(2, -1, self.minutes).sum(axis=2)
+    def __str__(self) -> str:
+        return f"{self.minutes} min, {self.min_posts}+ posts, {self.history_hours} h history"
+
+    def scores(self, running: np.ndarray) -> np.ndarray:
+        steps = self.minutes // self.step
+        totals = running[:, self.step - 1 :: self.step]
+        posts, hostile = totals - _delayed(totals, steps)
         valid = posts >= self.min_posts
         share = np.where(valid, hostile / np.maximum(posts, 1), 0)
-        sums = np.pad(np.cumsum([valid, share, share**2], axis=1), ((0, 0), (1, 0)))
-        window = np.maximum(np.arange(len(posts)) - self.history_hours * 60 // self.minutes, 0)
-        count, total, squares = sums[:, :-1] - sums[:, window]
+        sums = _delayed(np.cumsum([valid, share, share**2], axis=1), steps)
+        count, total, squares = sums - _delayed(sums, self.history_hours * 60 // self.step)
         mean = total / np.maximum(count, 1)
         deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 1e-6))
-        return np.where(valid & (count >= 6), (share - mean) / deviation, 0)
+        return np.where(valid & (count * self.step >= Z_WARM_UP), (share - mean) / deviation, 0)
 
     def alerts(self, scores: np.ndarray, threshold: float) -> np.ndarray:
-        over = (np.flatnonzero(scores > threshold) + 1) * self.minutes * MINUTE
-        return over[np.diff(over, prepend=-DAY) > max(Z_QUIET, self.minutes * MINUTE)]
+        over = (np.flatnonzero(scores > threshold) + 1) * self.step * MINUTE
+        return over[np.diff(over, prepend=-DAY) > max(Z_QUIET, self.step * MINUTE)]
 
     def judge(self, calm: list[np.ndarray], stormy: list[np.ndarray], months: list[Month], threshold: float) -> Result:
         return judge(*([self.alerts(each, threshold) for each in part] for part in (calm, stormy)), months)
 
 
-def by_minute(month: Month) -> np.ndarray:
-    """Count posts and hostile posts. The z-score is spared the loud account, against which it has no defence."""
+def running_counts(month: Month) -> np.ndarray:
+    """Count posts and hostile posts to each minute. The z-score is spared the loud account, having no defence."""
     kept = month.authors != LOUD_ACCOUNT
     minutes, hostile = month.times[kept] // MINUTE, month.shown[kept] & HOSTILE_BITS > 0
-    return np.array([np.bincount(each, minlength=HOURS * 60) for each in (minutes, minutes[hostile])], np.int32)
+    counts = [np.bincount(each, minlength=HOURS * 60) for each in (minutes, minutes[hostile])]
+    return np.cumsum(counts, axis=1, dtype=np.int32)
 
 
-def tune(calm: list[Month], stormy: list[Month], false_alerts: float) -> tuple[ZScore, float]:
-    """Find the quickest z-score that raises no more false alerts than given, among those that catch the most."""
-    counts = [[by_minute(month) for month in part] for part in (calm, stormy)]
+def tune(calm: list[Month], stormy: list[Month], false_alerts: float, steps: int) -> tuple[ZScore, float]:
+    """Find the z-score with the least median delay among those that raise no more false alerts than given."""
+    counts = [[running_counts(month) for month in part] for part in (calm, stormy)]
     rate = len(calm[0].times) / HOURS
     ranked = []
-    for rival in map(ZScore._make, product(Z_MINUTES, Z_HISTORY_HOURS, Z_MIN_POSTS)):
-        if not rival.min_posts / 2 <= rate * rival.minutes / 60 <= 200:
+    for minutes, history_hours, min_posts in product(Z_MINUTES, Z_HISTORY_HOURS, Z_MIN_POSTS):
+        if not min_posts / 2 <= rate * minutes / 60 <= 200:
             continue
+        rival = ZScore(minutes, max(1, minutes // steps), history_hours, min_posts)
         calm_scores, stormy_scores = ([rival.scores(each) for each in part] for part in counts)
         low, high = 2.0, min(30.0, max(each.max() for each in calm_scores))
         for _ in range(10):
@@ -219,13 +236,18 @@ def tune(calm: list[Month], stormy: list[Month], false_alerts: float) -> tuple[Z
             too_many = np.mean([len(rival.alerts(each, middle)) for each in calm_scores]) > false_alerts
             low, high = (middle, high) if too_many else (low, middle)
         result = rival.judge(calm_scores, stormy_scores, stormy, high)
-        ranked.append((-min(result.caught, 0.95), result.delay, rival, high))
+        ranked.append((result.delay, -result.caught, rival, high))
     return min(ranked)[2:]
 
 
 def months_of(pool: Pool, rate: int, seed: int) -> tuple[list[Month], list[Month]]:
     calm = [simulate(pool, rate, [seed, rate, 0, index], False) for index in range(MONTHS[rate])]
-    return calm, [simulate(pool, rate, [seed, rate, 1, index], True) for index in range(MONTHS[rate] // 3)]
+    return calm, [simulate(pool, rate, [seed, rate, 1, index], True) for index in range(MONTHS[rate])]
+
+
+def print_row(rate: int, method: str, result: Result, ratio: str = "") -> None:
+    delay = f"{result.delay:.1f}" if np.isfinite(result.delay) else "never"
+    print(f"| {rate} | {method} | {result.false_alerts:.2f} | {result.caught:.0%} | {delay} | {ratio} |", flush=True)
 
 
 def main() -> None:
@@ -237,16 +259,19 @@ def main() -> None:
         parser.error("set KIBUN_DATA to a folder that holds wrime/dev.tsv and labelled/real.tsv")
     pool = load_pool(Path(os.environ["KIBUN_DATA"]), arguments.model)
 
-    print("\n| Posts an hour | Method | False alerts a month | Caught | Median delay (min) |\n|---|---|---|---|---|")
+    print("\n| Posts an hour | Method | False alerts a month | Caught | Median delay (min) | Kibun's delay over it |")
+    print("|---|---|---|---|---|---|")
     for rate in MONTHS:
-        calm, stormy = months_of(pool, rate, TUNING_SEED if arguments.tuning else REPORTING_SEED)
+        tuning = months_of(pool, rate, TUNING_SEED)
+        calm, stormy = tuning if arguments.tuning else months_of(pool, rate, REPORTING_SEED)
         ours = judge([detect(month) for month in calm], [detect(month) for month in stormy], stormy)
-        rival, threshold = tune(*months_of(pool, rate, TUNING_SEED), ours.false_alerts)
-        scores = ([rival.scores(by_minute(month)) for month in part] for part in (calm, stormy))
-        theirs = rival.judge(*scores, stormy, threshold)
-        name = f"z > {threshold:.1f}, {rival.minutes} min buckets of {rival.min_posts}+ posts, {rival.history_hours} h"
-        for method, result in ("Kibun", ours), (name, theirs):
-            print(f"| {rate} | {method} | {result.false_alerts:.2f} | {result.caught:.1%} | {result.delay:.1f} |")
+        print_row(rate, "**Kibun**", ours)
+        for kind, steps in Z_STEPS.items():
+            rival, threshold = tune(*tuning, ours.false_alerts, steps)
+            scores = ([rival.scores(running_counts(month)) for month in part] for part in (calm, stormy))
+            theirs = rival.judge(*scores, stormy, threshold)
+            ratio = f"{ours.delay / theirs.delay:.2f}" if np.isfinite(theirs.delay) else "–"
+            print_row(rate, f"z > {threshold:.1f}, {kind}: {rival}", theirs, ratio)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from math import ceil, log, sqrt
 from typing import NamedTuple
 
@@ -29,8 +29,10 @@ _WORDS = 20
 _EXAMPLES = 5
 _TEXTS_READ = 1200
 _CHARACTERS_READ = 400
-_MIN_BASELINE_TEXTS = 50
+_MIN_BASELINE_TEXTS = 15
 _PRIOR_TEXTS = 100
+_MIN_TYPICALITY = 0.25
+"""Of the most typical post's."""
 
 _X_KEY = re.compile(r"x:([0-9]+)")
 _BLUESKY_KEY = re.compile(r"at://([A-Za-z0-9:._%-]+)/app\.bsky\.feed\.post/([A-Za-z0-9:._~-]+)")
@@ -99,22 +101,27 @@ def explain_alert(database: Database, alert: Alert) -> Explanation:
     """Explain an alert by the posts that show any emotion that rose in it."""
     emotions = set(alert.signals) if HOSTILE.isdisjoint(alert.signals) else {*alert.signals, *HOSTILE}
     leading = HOSTILE if alert.emotion in HOSTILE else {alert.emotion} & set(EMOTIONS)
-    return _explain(database, alert_filter(database, alert), emotions & set(EMOTIONS), leading)
+    return _explain(database, alert_filter(database, alert), emotions & set(EMOTIONS), leading, None)
 
 
-def explain(database: Database, chosen: PostFilter) -> Explanation:
-    """Explain a span against the seven days before it. The filter's emotion, if any, chooses the posts in focus."""
+def explain(database: Database, chosen: PostFilter, calm_until: datetime | None = None) -> Explanation:
+    """Explain a span against the seven days before it, or before `calm_until`.
+
+    The filter's emotion, if any, chooses the posts in focus.
+    """
     if chosen.emotion not in (None, *EMOTIONS):
         raise KibunError(f"There is no emotion {chosen.emotion!r}. Choose from {', '.join(EMOTIONS)}.")
     emotions = {chosen.emotion} if chosen.emotion else set()
-    return _explain(database, replace(chosen, emotion=None), emotions, emotions)
+    return _explain(database, replace(chosen, emotion=None), emotions, emotions, calm_until)
 
 
-def _explain(database: Database, chosen: PostFilter, emotions: set[str], leading: Collection[str]) -> Explanation:
+def _explain(
+    database: Database, chosen: PostFilter, emotions: set[str], leading: Collection[str], calm_until: datetime | None
+) -> Explanation:
     if not (span := span_of(database, chosen)):
         return Explanation(0, False, 0, [], [], [], None, [], None, 0.0, [])
     posts, complete = sample_posts(database, chosen, *span, SAMPLE_POSTS)
-    earlier = sample_posts(database, chosen, span[0] - BASELINE_SPAN, span[0], _TEXTS_READ).posts
+    earlier = _earlier_posts(database, chosen, calm_until or span[0])
     shown = _shown_emotions(database, posts)
     muted = set(list_muted(database))
     own_words = [post for post in posts if not post.repost and post.author not in muted]
@@ -141,6 +148,13 @@ def _explain(database: Database, chosen: PostFilter, emotions: set[str], leading
         copies_share=(len(texts) - len(set(texts))) / max(len(focus), 1),
         tags=_by_tag(database, shown, focus_keys),
     )
+
+
+def _earlier_posts(database: Database, chosen: PostFilter, end: datetime) -> list[StoredPost]:
+    """What hardly anyone spoke of before is compared with what they did speak of."""
+    posts = sample_posts(database, chosen, end - BASELINE_SPAN, end, _TEXTS_READ).posts
+    whole = replace(chosen, topic_id=ALL_TOPICS, query=None)
+    return posts if len(posts) >= _MIN_BASELINE_TEXTS or whole == chosen else _earlier_posts(database, whole, end)
 
 
 def _shown_emotions(database: Database, posts: list[StoredPost]) -> dict[str, set[str]]:
@@ -195,7 +209,12 @@ def _most_typical(read: _Read, words: list[Word], emotions: Collection[str]) -> 
         intensity = max(post.scores[emotion] for emotion in emotions) if emotions and post.scores else 1.0
         return intensity * (1 + sum(weights.get(word, 0.0) for word in sorted(used))) / sqrt(len(used) + 4)
 
-    return [post for post, _ in sorted(read, key=typicality, reverse=True)]
+    # Posts with the same words differ too little to be worth showing twice.
+    by_words: dict[object, StoredPost] = {}
+    least = _MIN_TYPICALITY * max(map(typicality, read), default=0)
+    for post, used in sorted((item for item in read if typicality(item) >= least), key=typicality, reverse=True):
+        by_words.setdefault(frozenset(used) or post.key, post)
+    return list(by_words.values())
 
 
 def _varied(posts: Iterable[StoredPost]) -> list[StoredPost]:

@@ -135,7 +135,9 @@ def compare_mood(database: Database, chosen: PostFilter) -> pd.DataFrame:
     now: Record = next(iter(summarize(database, chosen)), {})
     before: Record = {}
     if now and (span := span_of(database, chosen)):
-        earlier = summarize(database, replace(chosen, start=span[0] - BASELINE_SPAN, end=span[0]))
+        # Summaries count whole minutes, and the span's first is no part of the calm before it.
+        end = span[0].replace(second=0, microsecond=0)
+        earlier = summarize(database, replace(chosen, start=end - BASELINE_SPAN, end=end))
         before = next((record for record in earlier if record["model"] == now["model"]), {})
     rows = [
         {"emotion": emotion, "model": now.get("model"), "scored": now.get("scored", 0)}

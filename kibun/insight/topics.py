@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kibun.errors import KibunError
 from kibun.insight.alerts import replay
+from kibun.insight.alerts.messages import WHOLE_FEED
 from kibun.query import parse_query
 from kibun.store.database import Database
 from kibun.store.filling import fill_topic, posts_to_fill
@@ -41,6 +42,7 @@ def preview_topic(database: Database, query: str, limit: int = 20) -> Preview:
 
 def add_topic(database: Database, name: str, query: str, progress: Progress = _quietly) -> int:
     """Add a topic with its past posts and alerts, and return its number of posts. Repeat the call if interrupted."""
+    _refuse_reserved(name)
     return _fill(database, create_topic(database, name, query), progress)
 
 
@@ -48,6 +50,7 @@ def edit_topic(
     database: Database, name: str, query: str | None = None, new_name: str | None = None, progress: Progress = _quietly
 ) -> int:
     """Change a topic's query or name, finish any filling left undone, and return its number of posts."""
+    _refuse_reserved(new_name)
     return _fill(database, change_topic(database, _own(database, name), name=new_name, query=query), progress)
 
 
@@ -56,6 +59,11 @@ def remove_topic(database: Database, name: str) -> Topic:
     topic = _own(database, name)
     delete_topic(database, topic)
     return topic
+
+
+def _refuse_reserved(name: str | None) -> None:
+    if name and name.strip() == WHOLE_FEED:
+        raise KibunError(f"{WHOLE_FEED} is what alerts call the whole feed. Give the topic another name.")
 
 
 def _own(database: Database, name: str) -> Topic:

@@ -100,13 +100,16 @@ def test_a_feed_selected_by_emoji_is_marked(kibun, database):
 
 
 def test_alerts_are_listed_with_their_words_and_muting_is_kept(kibun, database):
-    write(database, pile_on())
+    declare_tags(database, "about", ["app", "taste"])
+    write(database, pile_on(), tags=about)
     add_topic(database, "cafe", "珈琲")
     listed = records(kibun("alerts", "--format", "jsonl"))
     assert [(alert["topic"], alert["emotion"]) for alert in listed] == [("(all)", "anger"), ("cafe", "anger")]
     assert listed[1]["fired_at"].startswith("2026-04-04T09:")
     assert "残高" in listed[1]["words"][:2]
     assert records(kibun("alerts", "--topic", "cafe", "--format", "jsonl")) == listed[1:]
+    assert listed[1]["tags"] == ["about/app"]
+    assert records(kibun("alerts", "--topic", "(all)", "--format", "jsonl")) == listed[:1]
     assert kibun("alerts", "--open", "--format", "jsonl").stdout == ""
 
     assert "0 stored posts" in kibun("mute", "add", "bot", "troll").stdout
@@ -123,6 +126,15 @@ def test_a_report_is_one_page_on_which_posts_stay_text(kibun, database, tmp_path
     page = (tmp_path / "report.html").read_text("utf-8")
     assert all(part in page for part in (heading, "2026-04-03 09:", "<polyline", "残高&lt;script&gt;{{7*7}}"))
     assert not re.search(r"<script|<img|<link|<i>|https?://|\bnan\b|None", page)
+
+
+def test_a_report_on_everything_takes_its_baseline_and_words_from_before_the_onset(kibun, database):
+    declare_tags(database, "about", ["app", "taste"])
+    write(database, talk(0, 24, 10, {}) + talk(20, 0.05, 2000, {"anger": 0.5}, about="残高が消えた"), tags=about)
+    page = kibun("report", "--language", "en").stdout
+    assert "<b>0%</b><small>before the onset" in page
+    assert "<li>残高 " in page
+    assert "<td>about/app</td><td>100</td>" in page
 
 
 def test_a_volume_alert_and_posts_without_scores_have_reports(kibun, database):

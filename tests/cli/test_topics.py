@@ -71,6 +71,7 @@ def test_a_new_topic_gets_its_past_alerts_and_loses_them_when_removed(kibun, dat
         (("add", "aeon", "(イオン"), "never closed"),
         (("add", " ", "イオン"), "one line"),
         (("add", "a\nb", "イオン"), "one line"),
+        (("add", "(all)", "イオン"), "whole feed"),
         (("edit", "nothing", "イオン"), "kibun topics list"),
         (("remove", "kind/cat"), "tagger"),
         (("preview", "OR"), "lacks a word"),

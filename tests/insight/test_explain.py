@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 from msgspec.structs import replace
 
@@ -12,7 +14,7 @@ from kibun.insight.uncertain import worth_labelling
 from kibun.store.corrections import save_correction
 from kibun.store.posts import PostFilter, read_posts
 from kibun.store.tags import declare_tags
-from tests.insight.traffic import HOUR, OUTRAGE, START, pile_on, talk, write
+from tests.insight.traffic import HOUR, OUTRAGE, START, add_topic, pile_on, talk, write
 
 ANGRY_HOUR = PostFilter(start=START + 24 * HOUR, end=START + 25 * HOUR, emotion="anger")
 ANGER = {"anger": 1}
@@ -41,6 +43,16 @@ def test_hashtags_and_compounds_stay_whole_and_deleted_posts_leave(sqlite):
     assert explain(sqlite, ANGRY_HOUR)[2:6] == (0, [], [], [])
 
 
+def test_a_topic_with_no_past_is_compared_with_the_whole_feed(sqlite):
+    write(sqlite, talk(0, 24, 5) + talk(24, 1, 40, {"anger": 0.5}, about="回収は異物のせい。珈琲を飲んだ"))
+    topic = add_topic(sqlite, "recall", "回収")
+    assert set(words(explain(sqlite, dataclasses.replace(ANGRY_HOUR, topic_id=topic.id)))[:3]) == {
+        "回収",
+        "異物",
+        "せい",
+    }
+
+
 def test_a_loud_account_shows_in_the_top_share_and_not_in_the_words(sqlite):
     crowd = talk(24, 1, 10, ANGER, about="残高")
     write(sqlite, talk(0, 24, 5) + crowd + talk(24, 1, 90, ANGER, about="陰謀", author="loud"))
@@ -56,7 +68,7 @@ def test_copies_are_counted_and_shown_once_and_unknown_authors_are_not_one_perso
     write(sqlite, [replace(post, author=None) for post in posts])
     explanation = explain(sqlite, ANGRY_HOUR)
     assert (explanation.copies_share, explanation.authors, explanation.top_authors_share) == (0.75, None, None)
-    assert len(explanation.representative) == 3
+    assert (len(explanation.earliest), len(explanation.representative)) == (3, 2)
     assert "会社" in words(explanation)
 
 

@@ -1,4 +1,4 @@
-"""What is ordinary for one topic: the share of each emotion and the rate of posts, by time of day.
+"""What is ordinary for one topic: the share of each emotion, by time of day.
 
 Times are UTC milliseconds. The daily rhythm is learned, so it needs no time zone.
 """
@@ -38,14 +38,15 @@ _SLOT_PRIOR_HITS = 10.0
 _RHYTHM_AFTER_VOTES = 100.0
 _MAX_SLOT_SURPRISE = 3.0
 
-_DAILY_MEMORY = 0.85
-_MISSING_POSTS = 12.0
-"""A silence in which this many posts were due is an outage, not a quiet spell."""
-_MAX_HOUR_SURPRISE = 3.0
-
 
 def _clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
+
+
+def learn_spread(spread: float, squared_error: float, chance: float) -> float:
+    """Update a variance beyond that of chance. A small block is mostly chance, and says little of it."""
+    telling = (spread / (spread + chance)) ** 2
+    return _clamp(spread + _SPREAD_STEP * telling * (squared_error - chance - spread), *_SPREAD_RANGE)
 
 
 def _by_slot() -> list[list[float]]:
@@ -74,6 +75,11 @@ class Shares(Struct):
         """The usual votes a millisecond."""
         return (self.paced_votes + 1) / (self.paced_time + 10 * MINUTE)
 
+    @property
+    def own_votes(self) -> float:
+        """What the level is worth beyond its starting guess."""
+        return self.weight - _PRIOR_VOTES
+
     def expected(self, at: int) -> list[float]:
         factors = self._factors(_slot(at))
         return [_clamp(level * factor, *_SHARE_RANGE) for level, factor in zip(self.level, factors, strict=True)]
@@ -96,10 +102,7 @@ class Shares(Struct):
             observed, variance, spread = hits[emotion] / votes, share * (1 - share), self.spread[emotion]
             chance = (1 / votes + 1 / self.weight) / variance
             squared_error = min(((observed - share) / variance) ** 2, 9 * (spread + chance))
-            # A small block is mostly chance, and says little of the spread.
-            telling = (spread / (spread + chance)) ** 2
-            spread += _SPREAD_STEP * telling * (squared_error - chance - spread)
-            self.spread[emotion] = _clamp(spread, *_SPREAD_RANGE)
+            self.spread[emotion] = learn_spread(spread, squared_error, chance)
             self.level[emotion] += step * (observed / factor - self.level[emotion])
         self.weight = kept + weight
         fading = 0.5 ** (duration / _PACE_HALF_LIFE)
@@ -128,62 +131,3 @@ class Shares(Struct):
 
 def _worth(votes: float) -> float:
     return votes / (1 + votes / _MAX_BLOCK_VOTES)
-
-
-class Volume(Struct):
-    """The ordinary number of authors in each hour of the day."""
-
-    counts: list[float] = field(default_factory=lambda: [0.0] * 24)
-    hours: list[float] = field(default_factory=lambda: [0.0] * 24)
-    spread: float = 0.25
-    """Variance of an hour's count relative to what was due, beyond what chance gives."""
-
-    def expected(self, hour: int) -> float | None:
-        """Return the count due in an hour since the epoch, or None until that hour of the day has been seen."""
-        before, now, after = (hour - 1) % 24, hour % 24, (hour + 1) % 24
-        counts, hours = self.counts, self.hours
-        if hours[now] < 0.5:
-            return None
-        # A rush that comes a little early or late is still the daily rush.
-        around = (counts[before] + counts[now] + counts[after] + 1) / (hours[before] + hours[now] + hours[after])
-        return max(counts[now] / hours[now], around)
-
-    def ceiling(self, expected: float) -> float:
-        return expected * exp(sqrt(self.spread + 1 / (1 + expected)))
-
-    def learn(self, hour: int, count: int, covered: float) -> None:
-        """Learn from an hour, of which the fraction `covered` was not lost to an outage."""
-        observed, expected = float(count), self.expected(hour)
-        if expected is not None and covered > 0:
-            due = expected * covered
-            observed = min(observed, _MAX_HOUR_SURPRISE * due + 2)
-            chance = 1 / due
-            telling = (self.spread / (self.spread + chance)) ** 2
-            excess = (observed / due - 1) ** 2 - chance
-            self.spread = _clamp(self.spread + _SPREAD_STEP * telling * (excess - self.spread), *_SPREAD_RANGE)
-        kept, slot = _DAILY_MEMORY**covered, hour % 24
-        self.counts[slot] = kept * self.counts[slot] + observed
-        self.hours[slot] = kept * self.hours[slot] + covered
-
-    def learn_silence(self, first: int, end: int) -> None:
-        """Learn from whole hours in which nobody posted."""
-        counts, hours = self.counts, self.hours
-        for hour in range(first, min(end, first + 24)):
-            kept, slot = _DAILY_MEMORY ** ((end - hour + 23) // 24), hour % 24
-            counts[slot] *= kept
-            hours[slot] = kept * hours[slot] + (1 - kept) / (1 - _DAILY_MEMORY)
-
-    def is_outage(self, start: int, end: int, last_count: int) -> bool:
-        """Whether a silence is too long to be chance. Missing is not zero, so it must not lower the baseline.
-
-        Hours of the day not yet seen are taken to be a good deal quieter than the last, which had `last_count`.
-        """
-        if end - start >= DAY and (seen := sum(self.hours)):
-            return sum(self.counts) / seen * (end - start) / HOUR > _MISSING_POSTS
-        due = 0.0
-        while start < end and due <= _MISSING_POSTS:
-            slot, until = start // HOUR % 24, start - start % HOUR + HOUR
-            rate = self.counts[slot] / self.hours[slot] if self.hours[slot] else last_count / 4
-            due += rate * ((until if until < end else end) - start) / HOUR
-            start = until
-        return due > _MISSING_POSTS

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 
 from kibun.emotions import HOSTILE
 from kibun.insight.alerts.baseline import CHANNELS, DAY, HOSTILITY, HOUR, MINUTE, SLOT, Shares
-from kibun.insight.alerts.evidence import HITS, MAX_HOSTILITY, Hit, Run, losses, thresholds
+from kibun.insight.alerts.evidence import HITS, MAX_HOSTILITY, Hit, Run, gain, odds_ratios, thresholds
 from kibun.insight.alerts.incident import VOLUME, Incident, family
 from kibun.insight.alerts.surge import Surge
 
@@ -18,6 +18,8 @@ _VOTE_WINDOW = 5 * MINUTE
 _MAX_VOTERS = 2000
 _MIN_BLOCK_VOTES = 20
 _MAX_WAIT = 6 * HOUR
+_PATIENCE = 1.5
+"""While evidence builds, the baseline waits for up to this many times the votes that it rests on."""
 _FORGET_AFTER = 14 * DAY
 """After so long a silence, the posts may well come from another source, with other habits."""
 _MODEL_MEMORY = 100
@@ -54,6 +56,7 @@ class Detector(Struct):
     block_votes: float = 0
     reset_at: int = 0
     ceilings: list[float] = field(default_factory=list)
+    odds_ratios: list[float] = field(default_factory=list)
     losses: list[float] = field(default_factory=list)
     thresholds: list[float] = field(default_factory=list)
 
@@ -116,16 +119,17 @@ class Detector(Struct):
         if at >= self.reset_at:
             self._set_test(at)
 
-        for channel, _, _ in hits:
+        for channel, _ in hits:
             run = self._settle(channel)
             if run and voter is not None and voter in run.authors:
                 return
         full = []
-        for channel, _, gain in hits:
+        for channel, size in hits:
             run = runs[channel] = runs[channel] or Run(at, counts.copy(), votes)
-            if run.add(gain - self.losses[channel], self.thresholds[channel], voter, text):
+            step = gain(self.odds_ratios[channel], size) - self.losses[channel]
+            if run.add(step, self.thresholds[channel], voter, text):
                 full.append((channel, run))
-        for channel, size, _ in hits:
+        for channel, size in hits:
             counts[channel] += size
         counts[-1] += 1
         for channel, run in full:
@@ -167,10 +171,11 @@ class Detector(Struct):
     def _too_soon(self, at: int) -> bool:
         """A slight baseline would swallow a rise before its evidence was in full. Only a new one may not wait."""
         wait = min(_MAX_WAIT, self._age(at) // 12)
-        runs = map(self._settle, range(len(CHANNELS)))
-        return at - self.block_at < min(wait, HOUR) // 3 or any(
-            run and run.is_building() and at - run.started_at < wait for run in runs
-        )
+        if at - self.block_at < min(wait, HOUR) // 3:
+            return True
+        earliest_vote = self.counts[-1] - _PATIENCE * self.shares.own_votes
+        building = (run for run in map(self._settle, range(len(CHANNELS))) if run and run.is_building())
+        return any(at - run.started_at < wait or run.counted_from[-1] > earliest_vote for run in building)
 
     def _age(self, at: int) -> int:
         return at - (self.born_at or 0)
@@ -197,7 +202,8 @@ class Detector(Struct):
                 for emotion, share in enumerate(incident.shares(self.counts)):
                     if family(CHANNELS[emotion]) not in (HOSTILITY, incident.emotion):
                         nulls[emotion] = max(nulls[emotion], self.shares.ceiling(emotion, min(max(share, 0.01), 0.9)))
-        self.losses = losses(nulls)
+        self.odds_ratios = odds_ratios(nulls)
+        self.losses = list(map(gain, self.odds_ratios, nulls))
         self.thresholds = thresholds(self.shares.pace, self._age(at))
 
     def _signal(self, at: int, emotion: str, run: Run) -> None:

@@ -9,15 +9,17 @@ from msgspec import Struct, field
 from kibun.emotions import EMOTIONS
 from kibun.insight.alerts.baseline import HOUR
 
-_ODDS_RATIOS = (*[6.0] * len(EMOTIONS), 15.0)
-"""The rise tested for in each channel. Evidence starts to build at about three times the ordinary odds."""
+_ODDS_RATIO = 6.0
+"""The rise tested for in an emotion. Evidence starts to build at about three times the ordinary odds."""
+_HOSTILE_ODDS_RATIOS = 4.0, 15.0
+_HOSTILE_ODDS = 0.6
+"""A pile-on brings about these odds whatever came before, so in a grumpy topic the rise tested for is smaller."""
 _HOSTILE_SIZES = (0.0, 1 / 7, 3 / 7, 1.0)
 """By whole multiples of the thresholds. Everyday grumbling passes them often, but seldom by far."""
 MAX_HOSTILITY = len(_HOSTILE_SIZES) - 1
 
 _MIN_THRESHOLD = 6.0
 _SLOW_PACE = 5 / HOUR
-_THRESHOLD_GROWTH = 1.3
 _MARGINS = (*[4.0] * len(EMOTIONS), 0.0)
 """Eight emotions are eight chances of a false alert, and none is as urgent as hostility."""
 _YOUTH, _YOUTH_MARGIN = 12 * HOUR, 3.0
@@ -35,30 +37,31 @@ _TEXTS_KEPT = 20
 class Hit(NamedTuple):
     channel: int
     size: float
-    gain: float
 
 
 def _hits(hostility: int, shown: int) -> tuple[Hit, ...]:
     sizes = [*(shown >> bit & 1 for bit in range(len(EMOTIONS))), _HOSTILE_SIZES[hostility]]
-    return tuple(Hit(channel, size, _step(channel, size)) for channel, size in enumerate(sizes) if size)
-
-
-def _step(channel: int, size: float) -> float:
-    return log(1 + (_ODDS_RATIOS[channel] - 1) * size)
+    return tuple(Hit(channel, size) for channel, size in enumerate(sizes) if size)
 
 
 HITS = [[_hits(hostility, shown) for shown in range(1 << len(EMOTIONS))] for hostility in range(MAX_HOSTILITY + 1)]
 """A vote's hits, by its hostility and its bits of emotion."""
 
 
-def losses(shares: list[float]) -> list[float]:
-    """Return what every vote takes from each channel's evidence, if these are the ordinary shares."""
-    return [_step(channel, share) for channel, share in enumerate(shares)]
+def odds_ratios(shares: list[float]) -> list[float]:
+    """Return the rise to test for in each channel, if these are the ordinary shares."""
+    least, most = _HOSTILE_ODDS_RATIOS
+    return [*[_ODDS_RATIO] * len(EMOTIONS), min(max(_HOSTILE_ODDS / shares[-1], least), most)]
+
+
+def gain(odds_ratio: float, size: float) -> float:
+    """Return what a hit adds to the evidence. Every vote also loses what a hit the size of the ordinary share adds."""
+    return log(1 + (odds_ratio - 1) * size)
 
 
 def thresholds(pace: float, age: int) -> list[float]:
     """Each vote is a chance of a false alert, so the evidence needed grows with their usual pace."""
-    threshold = _MIN_THRESHOLD + _THRESHOLD_GROWTH * log(max(pace / _SLOW_PACE, 1))
+    threshold = _MIN_THRESHOLD + log(max(pace / _SLOW_PACE, 1))
     threshold += min(pace * _BURST, _MAX_BURST_VOTES) + _YOUTH_MARGIN * max(0.0, 1 - age / _YOUTH)
     return [threshold + margin for margin in _MARGINS]
 

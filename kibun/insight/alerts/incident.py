@@ -43,9 +43,9 @@ class Incident(Struct):
         return [(now - then) / votes for now, then in zip(counts[:-1], self.counted_from, strict=False)]
 
     def choose_emotion(self, counts: list[float]) -> None:
-        """Name the incident after the signalled emotion whose share rose most. After the opening, its story is set."""
+        """Name the incident after the signalled emotion that rose most. After the opening, only hostility may win."""
         opening = counts[-1] < self.opening_until
-        names = [name for name in self.signals if name != VOLUME and (opening or family(name) == family(self.emotion))]
+        names = [name for name in self.signals if name != VOLUME and (opening or name in {self.emotion, *HOSTILE})]
         self.emotion = self.rose_most(names, counts)
 
     def rose_most(self, emotions: Iterable[str], counts: list[float]) -> str:
@@ -55,9 +55,9 @@ class Incident(Struct):
         """Whether another emotion, rising from the counts `since`, is part of this story and not a new one."""
         if counts[-1] < self.opening_until:
             return True
-        # A new story pushes the old emotion aside. Hostility is always a new story.
+        # A new story pushes the old emotion aside. Hostility is a new story unless it was there from the start.
         if family(emotion) == HOSTILITY:
-            return False
+            return not HOSTILE.isdisjoint(self.signals)
         own = max(self._rise(name, since, counts) for name in EMOTIONS if family(name) == family(self.emotion))
         return 2 * own > self._rise(emotion, since, counts)
 

@@ -16,6 +16,8 @@ LATE_AFTER = timedelta(minutes=10)
 ALERT_WORDS = 10
 WHOLE_FEED = "(all)"
 
+_TAGS = 5
+_MIN_TAG_SHARE = 0.1
 _EXCERPTS = 2
 _EXCERPT_LENGTH = 140
 _WORD_LENGTH = 30
@@ -37,6 +39,7 @@ _PHRASES = {
         "投稿者{authors}人・上位{top}人の割合 {share:.0%}",
     ),
     "words": ("Words: {words}", "特徴語：{words}"),
+    "tags": ("Tags: {tags}", "タグ：{tags}"),
     "stalled": (
         "{source} has stalled: nothing read since {since}. Until it resumes, silence does not mean calm.",
         "{source} の受信が {since} から止まっています。再開するまで、通知がなくても平穏とは限りません。",
@@ -69,12 +72,18 @@ def alert_record(alert: Alert, explanation: Explanation, settings: Settings) -> 
         "posts": explanation.focus,
         "authors": explanation.authors,
         "words": [word.word for word in explanation.words[:ALERT_WORDS]],
+        "tags": _leading_tags(explanation),
         "signals": list(alert.signals),
         "baseline": None if alert.baseline is None else round(alert.baseline, 4),
         "top_authors_share": None if top_share is None else round(top_share, 4),
         "copies_share": round(explanation.copies_share, 4),
         "sampled": explanation.sampled,
     }
+
+
+def _leading_tags(explanation: Explanation) -> list[str]:
+    tags = sorted(explanation.tags, key=lambda each: -each.focus)[:_TAGS]
+    return [f"{each.tagger}/{each.tag}" for each in tags if each.focus > _MIN_TAG_SHARE * explanation.focus]
 
 
 def alert_message(alert: Alert, explanation: Explanation, settings: Settings, now: datetime) -> Message:
@@ -96,6 +105,8 @@ def alert_message(alert: Alert, explanation: Explanation, settings: Settings, no
     words = [inert(word.word)[:_WORD_LENGTH] for word in explanation.words[:ALERT_WORDS]]
     if words:
         lines.append(_say(settings, "words", words=", ".join(words)))
+    if tags := _leading_tags(explanation):
+        lines.append(_say(settings, "tags", tags=inert(", ".join(tags))))
     lines += [f"「{inert(post.text or '')[:_EXCERPT_LENGTH]}」" for post in explanation.representative[:_EXCERPTS]]
     # A plain webhook's receiver may well pass the words on to a chat.
     facts = alert_record(alert, explanation, settings) | {"event": ALERT, "late": late, "words": words}

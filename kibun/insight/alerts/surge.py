@@ -4,7 +4,8 @@ from math import log
 
 from msgspec import Struct, field
 
-from kibun.insight.alerts.baseline import HOUR, MINUTE, Volume
+from kibun.insight.alerts.baseline import HOUR, MINUTE
+from kibun.insight.alerts.volume import Volume
 
 _RATE_RATIO = 4.0
 _STEP = log(_RATE_RATIO)
@@ -26,7 +27,6 @@ class Surge(Struct):
     decay: float | None = None
     """Evidence lost each millisecond; None while this hour of the day has no baseline."""
     threshold: float = _THRESHOLD
-    usual_gap: float = HOUR
     evidence: float = 0.0
     started_at: int = 0
     arrivals: int = 0
@@ -37,7 +37,7 @@ class Surge(Struct):
         if self.last_at is None:
             self.last_at, self.missed = at, at % HOUR
         silence = at - self.last_at
-        if at // HOUR != self.last_at // HOUR or silence > 10 * self.usual_gap:
+        if at // HOUR != self.last_at // HOUR:
             self._pass_time(self.last_at, at)
         self.last_at = at
         self.count += 1
@@ -61,9 +61,6 @@ class Surge(Struct):
         """Learn from the hours that ended in a silence, and set the test for the hour that follows it."""
         outage = self.baseline.is_outage(start, end, self.count)
         first, last = start // HOUR, end // HOUR
-        if first == last:
-            self.missed += (end - start) * outage
-            return
         self.baseline.learn(first, self.count, 1 - (self.missed + (HOUR - start % HOUR) * outage) / HOUR)
         if not outage:
             self.baseline.learn_silence(first + 1, last)
@@ -75,4 +72,3 @@ class Surge(Struct):
         else:
             self.decay = (_RATE_RATIO - 1) * self.baseline.ceiling(expected) / HOUR
             self.threshold = _THRESHOLD + self.decay * _MIN_DURATION
-            self.usual_gap = HOUR / expected

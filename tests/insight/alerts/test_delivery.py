@@ -9,6 +9,7 @@ from kibun.insight.alerts import Watcher, list_alerts, replay
 from kibun.insight.alerts.messages import inert
 from kibun.settings import load_settings
 from kibun.store.sources import save_checkpoint
+from kibun.store.tags import declare_tags
 from tests.insight.traffic import DELIGHT, FILE, HOUR, LIVE, OUTRAGE, START, add_topic, talk, write
 
 ONSET = START + 48 * HOUR
@@ -138,6 +139,16 @@ def test_post_text_cannot_mention_or_link(sqlite, webhook):
     [(_, body)] = webhook.requests
     assert "見て" in body["text"]
     assert not any(part in body["text"] for part in ("<", "@", "#", "](", "://", ".example"))
+
+
+def test_a_message_names_the_tags_that_the_anger_is_about(sqlite, webhook):
+    declare_tags(sqlite, "about", ["app", "taste"])
+    tick(sqlite, START)
+    posts = talk(0, 48, 5, feed=LIVE) + talk(48, 0.1, 300, OUTRAGE, about="残高", feed=LIVE)
+    write(sqlite, posts, tags=lambda text: [("about", "app" if "残高" in text else "taste")])
+    tick(sqlite, NOW, webhook=webhook.url)
+    [(_, body)] = webhook.requests
+    assert "Tags: about／app" in body["text"].splitlines()
 
 
 def test_inert_text_is_one_readable_line():

@@ -75,6 +75,25 @@ def test_fear_that_grows_within_a_pile_on_joins_its_alert():
     assert "fear" in incident.signals
 
 
+def test_a_pile_on_that_opens_with_fear_stays_one_alert_and_takes_the_hostile_name():
+    worry = talk(72, 1, 80, {"fear": 0.8, "anger": 0.4, "disgust": 0.4}, about="流出")
+    calm = talk(0, 96, 8)
+    assert stories(detect(calm + worry)) == ["fear"]
+    assert stories(detect(calm + worry + talk(73, 3, 80, OUTRAGE, about="隠蔽"))) == ["hostile"]
+
+
+def test_an_hour_of_calm_is_enough_to_catch_a_pile_on():
+    grumbling, angry = CALM | {"disgust": 0.12}, {"anger": 0.35, "disgust": 0.5}
+    for seed in range(10):
+        posts = talk(0, 4, 60, grumbling, seed=seed) + talk(1, 3, 150, angry, about="残高", seed=seed)
+        assert len(hostile(detect(posts))) == 1
+
+
+def test_a_topic_that_always_grumbles_still_has_pile_ons():
+    posts = talk(0, 96, 20, CALM | {"disgust": 0.3}) + talk(72, 6, 20, OUTRAGE, about="残高")
+    assert stories(detect(posts)) == ["hostile"]
+
+
 def test_two_pile_ons_days_apart_are_two_alerts():
     posts = talk(0, 200, 10) + talk(72, 2, 40, OUTRAGE, about="残高") + talk(150, 2, 40, OUTRAGE, about="値上げ")
     assert stories(detect(posts)) == ["hostile", "hostile"]
@@ -83,6 +102,17 @@ def test_two_pile_ons_days_apart_are_two_alerts():
 def test_more_posts_in_the_usual_mood_are_a_volume_alert():
     [incident] = detect(talk(0, 96, 20) + talk(72, 2, 200, about="テレビ"))
     assert (incident.emotion, incident.closed) == ("volume", True)
+
+
+def test_a_surge_on_the_first_day_is_found_but_the_morning_is_no_surge():
+    assert stories(detect(talk(0, 12, 30) + talk(6, 1, 600, about="テレビ"))) == ["volume"]
+    morning = [post for n, rate in enumerate([20, 20, 40, 90, 180, 220]) for post in talk(n, 1, rate)]
+    assert detect(morning) == []
+
+
+def test_a_surge_in_the_first_hours_does_not_hide_the_next_at_that_time_of_day():
+    posts = talk(0, 100, 6) + talk(0, 3, 1000, about="公開") + talk(96, 2, 100, about="テレビ")
+    assert [(each.emotion, each.fired_at > hour(96)) for each in detect(posts)] == [("volume", True)]
 
 
 def test_a_surge_that_turns_hostile_is_renamed_and_not_backdated():
