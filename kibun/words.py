@@ -18,6 +18,9 @@ _PIECES = re.compile(r"[^\s\x00\ud800-\udfff]{1,1000}")
 _HASHTAG = re.compile(r"(?<![a-z0-9&])#(\w*[^\W\d]\w*)")
 _NO_CONTENT = re.compile(r"[\W\d_wー]*|[ぁ-んァ-ヶa-z]")
 _WRITTEN_BASE_FORM, _INITIAL_FORM = 10, 14
+_POS_AND_LEMMA = rf'-O "" -F "%f[0] %f[{_WRITTEN_BASE_FORM}]\n" -U "%f[0] %m\n"'
+# UniDic keeps adjectives in -na apart, as 形状詞.
+_NOUN_OR_ADJECTIVE = re.compile("^(?:名詞|形容詞|形状詞) (.+)", re.MULTILINE)
 _GRAMMATICAL_WORDS = {"こと", "もの", "とこ", "わけ", "はず", "ほう", "事", "方", "いう", "言う", "思う"}
 _lock = threading.Lock()
 
@@ -64,6 +67,13 @@ def cut_tokens(text: str, cuts: Sequence[int]) -> list[tuple[int, Token]]:
                 if start < cut < end:
                     found.append((cut, _token(node, start)))
     return found
+
+
+def nouns_and_adjectives(text: str) -> list[str]:
+    """Return their dictionary forms, as `tokenize` would, in half the time: MeCab itself picks out the fields."""
+    with _lock:
+        lines = "\n".join(map(_tagger(_POS_AND_LEMMA).parse, _PIECES.findall(text)))
+    return _NOUN_OR_ADJECTIVE.findall(lines)
 
 
 def keywords(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 
 from kibun.errors import KibunError
-from kibun.ingest.files import ReadOptions, read_table
-from kibun.ingest.files.columns import listed
+from kibun.ingest.files import ReadOptions, Row, Table, read_table
+from kibun.ingest.files.columns import fold, listed
+from kibun.ingest.files.table import TOTALS
 from kibun.store.topics import MAX_NAME_LENGTH
 from kibun.tagging.labels import subject_of
 from kibun.tagging.shapes import tags_of
@@ -62,13 +63,13 @@ def read_examples(
     """
     texts, tags = [], []
     with read_table(file, reading) as table:
-        rows = list(islice(table, MOST_ROWS + 1))
+        rows = list(islice(_with_text(table), MOST_ROWS + 1))
+        if not rows:
+            raise KibunError(f"{table.name} has no rows with text. Check the file, or give --text-column.")
         if len(rows) > MOST_ROWS:
             raise KibunError(f"{table.name} has more than {MOST_ROWS:,} rows. Give a sample of them.")
         for row, found in zip(rows, tags_of(table, rows, tags_column), strict=True):
-            if not normalize(row.text):
-                table.reject(row, "no text")
-            elif len(set(map(subject_of, found))) < len(found):
+            if len(set(map(subject_of, found))) < len(found):
                 table.reject(row, "both polarities of one aspect")
             else:
                 texts.append(row.text)
@@ -86,6 +87,17 @@ def read_examples(
 def warn_if_all_tagged(examples: Examples) -> None:
     if examples.truth.any(1).all():
         logger.warning("Every row has a tag, so posts about other things may get one too. Add some rows without tags.")
+
+
+def _with_text(table: Table) -> Iterator[Row]:
+    """The others, such as a row of sums, must not decide what a column is."""
+    for row in table:
+        if not normalize(row.text):
+            table.reject(row, "no text")
+        elif fold(row.text[:20]) in TOTALS:
+            table.reject(row, "totals in place of a post")
+        else:
+            yield row
 
 
 def _learnable(file: str, counts: Counter[str]) -> list[str]:

@@ -8,15 +8,13 @@ from scipy import sparse
 
 from kibun.tagging.dictionary import Dictionary
 from kibun.tagging.options import FeatureKind
-from kibun.words import tokenize
+from kibun.words import nouns_and_adjectives
 
 _BITS = 21
 BUCKETS = 2**_BITS
 _LONGEST_NGRAM = 3
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _CHARACTERS_AT_ONCE = 50_000
-# UniDic keeps adjectives in -na apart, as 形状詞.
-_NOUNS_AND_ADJECTIVES = {"名詞", "形容詞", "形状詞"}
 
 
 class Features:
@@ -40,7 +38,7 @@ class Features:
             texts = list(map(self._dictionary.fold, texts))
         if self._kind == "characters":
             return _hash_ngrams(texts)
-        return _hash_words([[each.lemma for each in tokenize(t) if each.pos in _NOUNS_AND_ADJECTIVES] for t in texts])
+        return _hash_words(list(map(nouns_and_adjectives, texts)))
 
 
 def _hash_ngrams(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
