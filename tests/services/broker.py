@@ -81,5 +81,8 @@ class Broker(Server):
             self._run(
                 [maven, "-B", "-q", "-f", shutil.copy(_POM, self.folder), _COPY_JARS, f"-DoutputDirectory={fetched}"]
             )
-            fetched.rename(jars)
+            try:
+                fetched.rename(jars)
+            except OSError:  # Another run fetched them meanwhile.
+                shutil.rmtree(fetched)
         return jars

@@ -55,10 +55,10 @@ class Command:
         if not self.running():
             raise RuntimeError(f"kibun {self._arguments[3]} ended with {self.process.returncode}:\n{self.output}")
 
-    def wait_for(self, condition, what, seconds=180):
+    def wait_for(self, condition, what, seconds=180, every=0.2):
         """Wait for a condition, failing at once if the command ends first."""
         try:
-            return wait_until(lambda: condition() or self.check(), what, seconds)
+            return wait_until(lambda: condition() or self.check(), what, seconds, every)
         except TimeoutError as error:
             error.add_note(self.output)
             raise
@@ -67,7 +67,7 @@ class Command:
         self.wait_for(lambda: text in self.output, repr(text))
 
     def wait(self, seconds=180):
-        wait_until(lambda: not self.running(), f"kibun {self._arguments[3]} to end", seconds)
+        wait_until(lambda: not self.running(), f"kibun {self._arguments[3]} to end", seconds, every=0.02)
         return self.process.returncode
 
     def stop(self):

@@ -25,13 +25,13 @@ def get(port, path):
         return session.get(f"http://127.0.0.1:{port}{path}", timeout=60)
 
 
-def wait_until(condition, what, seconds=120):
+def wait_until(condition, what, seconds=120, every=0.2):
     """Return the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {seconds} s for {what}.")
-        time.sleep(0.2)
+        time.sleep(every)
     return value
 
 
