@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from threading import Thread
 
 from streamlit import net_util
@@ -17,5 +18,5 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     Thread(target=_exit_with_parent, daemon=True).start()
     # Before it refuses a foreign origin, Streamlit asks outside hosts for this machine's addresses. No option stops it.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = cache(lambda: None)
     main(prog_name="streamlit")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kibun.emotions import EMOTIONS
 
@@ -22,7 +23,7 @@ class Labelled:
     """Where several people labelled each text, their own values: reader by row by column. `values` is their mean."""
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[str, Sequence[float]]], columns: tuple[str, ...] = EMOTIONS) -> Self:
+    def of(cls, rows: Iterable[tuple[str, ArrayLike]], columns: tuple[str, ...] = EMOTIONS) -> Self:
         pairs = list(rows)
         values = np.array([values for _, values in pairs], np.float32).reshape(len(pairs), len(columns))
         return cls([text for text, _ in pairs], values, columns)

@@ -42,7 +42,7 @@ _GOEMOTIONS: dict[str, dict[str, float]] = {
     "surprise": {"surprise": 2.5},
     "neutral": {},
 }
-_XED = {
+_XED: dict[str, dict[str, float]] = {
     "1": {"anger": 2, "disgust": 1},
     "2": {"anticipation": 1.5},
     "3": {"disgust": 2, "anger": 1},

@@ -46,7 +46,8 @@ class Dictionary:
         return [entry for _, _, entry in self._matches(text)]
 
     def fold(self, text: str) -> str:
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end, entry in self._matches(text):
             parts += text[done:start], entry
             done = end

@@ -1,5 +1,6 @@
 """Whether posts are arriving and being stored, and which model scores them."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import streamlit as st
@@ -59,7 +60,7 @@ def _draw() -> None:
     _draw_models(health)
 
 
-def _section(title: str, note: str, headers: tuple[str, ...], rows: list[tuple[str, ...]]) -> None:
+def _section(title: str, note: str, headers: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> None:
     if rows:
         with st.container(border=True):
             show("heading", say(title), note)

@@ -86,7 +86,8 @@ def restore(folder: Path) -> Network:
 
 def _halve(graph: onnx.GraphProto) -> None:
     """Store large weights in 16 bits. A table that is only looked up in stays so in memory too."""
-    first_casts, lookups = [], set()
+    first_casts = []
+    lookups: set[str] = set()
     for weight in graph.initializer:
         if weight.data_type != onnx.TensorProto.FLOAT or np.prod(weight.dims) < _HALVED_FROM:
             continue

@@ -44,7 +44,8 @@ class Knowledge:
         # A WordPiece list is in order of frequency, and its whole words give the English that the texts lack.
         english = [_whole_words(each) for each in tokenizers if each.tokenizer.token_to_id("##s") is not None]
         tokenizer = build_tokenizer(texts, [list(vectors)[:_KNOWN_WORDS], *english])
-        pieces = [tokenizer.id_to_token(number) for number in range(tokenizer.get_vocab_size())]
+        numbers = tokenizer.get_vocab()
+        pieces = sorted(numbers, key=numbers.__getitem__)
         tagger = fugashi.Tagger()
         analyses = [[(word.surface, word.feature) for word in tagger(piece)] for piece in pieces]
         blocks = [_from_encoder(name, each, pieces) for name, each in zip(encoders, tokenizers, strict=True)]
