@@ -22,7 +22,7 @@ POST = Post(
 
 
 def test_messages_written_by_release_0_1_are_still_read():
-    lines = Path(__file__).with_name("messages-0.1.jsonl").read_bytes().splitlines()
+    lines = (Path(__file__).parents[1] / "releases/0.1.0/messages.jsonl").read_bytes().splitlines()
     assert list(map(decode, lines)) == [POST, Deletion(KEY), AuthorDeletion("did:plc:mochi")]
 
 
