@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from kibun.models.batching import Inputs, pad, token_batches
+from kibun.models.batching import WIDTH_STEP, Inputs, pad, token_batches
 
 NETWORK_FILE = "network.onnx"
 # Small enough for a batch's states to stay in the processor's cache.
@@ -32,7 +32,7 @@ class Runtime:
         """Return a row of values from 0 to 1 for each framed input."""
         values = np.empty((len(inputs), self.outputs), np.float32)
         for batch in token_batches(inputs, _TOKENS_A_BATCH):
-            ids, mask = pad([inputs[position] for position in batch])
+            ids, mask = pad([inputs[position] for position in batch], WIDTH_STEP)
             values[batch] = self._session.run(None, {"ids": ids, "mask": mask})[0]
         return values
 

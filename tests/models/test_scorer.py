@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kibun
+from kibun import corpus
 from kibun.emotions import EMOTIONS, SCORE_COLUMNS
+from kibun.labeling.corpora import read_labelled
 from kibun.models.card import STARTER_FOLDER
 from kibun.models.vocabulary import Vocabulary
 from kibun.text import normalize
@@ -71,7 +73,12 @@ def test_any_text_scores_in_range_and_alike_in_any_batch(scorer, texts):
     assert together.shape == (len(texts), len(SCORE_COLUMNS))
     assert not (np.abs(together) > 1).any()
     for text, scores in zip(texts[:5], together, strict=False):
-        np.testing.assert_allclose(scorer.predict([text])[0], scores, atol=2e-4)
+        np.testing.assert_array_equal(scorer.predict([text])[0], scores)
+
+
+def test_scores_are_the_same_to_the_last_digit_alone_and_among_thousands(scorer):
+    texts = read_labelled(corpus.FOLDER / "diaries.tsv").texts
+    np.testing.assert_array_equal(scorer.predict(texts), np.concatenate([scorer.predict([text]) for text in texts]))
 
 
 def test_a_series_keeps_its_index_and_its_missing_values(scorer):

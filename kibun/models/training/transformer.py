@@ -8,6 +8,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from torch import nn
 
 from kibun.errors import KibunError
+from kibun.models.batching import WIDTH_STEP
 from kibun.models.vocabulary import Framing, Vocabulary
 
 Pooling = Literal["mean", "cls"]
@@ -56,9 +57,8 @@ def load_vocabulary(name: str, max_tokens: int) -> Vocabulary:
         raise KibunError(f"Kibun cannot serve the tokenizer of {name}. Choose an encoder that has a tokenizer.json.")
     framed, bare = original("a")["input_ids"], original("a", add_special_tokens=False)["input_ids"]
     start = next(start for start in range(len(framed)) if framed[start : start + len(bare)] == bare)
-    # RoBERTa keeps two positions for itself.
-    positions = _from_hub(transformers.AutoConfig, name).max_position_embeddings
-    longest = positions - 2 if positions % 8 == 2 else positions
+    # Padding must fit too. This also leaves RoBERTa the two positions that it keeps for itself.
+    longest = _from_hub(transformers.AutoConfig, name).max_position_embeddings // WIDTH_STEP * WIDTH_STEP
     if not len(framed) <= max_tokens <= longest:
         raise KibunError(f"{name} reads from {len(framed)} to {longest} tokens, not {max_tokens}. Change the length.")
     return Vocabulary(tokenizer, Framing(max_tokens, tuple(framed[:start]), tuple(framed[start + len(bare) :]), mecab))
