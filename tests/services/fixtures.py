@@ -26,7 +26,10 @@ def postgres():
 @pytest.fixture
 def postgres_url(postgres):
     """A new, empty database."""
-    return postgres.new_database()
+    url = postgres.new_database()
+    yield url
+    # Recovery after a crash flushes every file, which takes minutes if every test's database is still there.
+    postgres.drop_database(url)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

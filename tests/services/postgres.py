@@ -44,10 +44,19 @@ class Postgres(Server):
 
     def new_database(self):
         """Create an empty database and return its SQLAlchemy URL."""
+        name = f"kibun_{secrets.token_hex(4)}"
+        self._execute(f"CREATE DATABASE {name}")
+        return f"postgresql+psycopg://{self._server}/{name}"
+
+    def drop_database(self, url):
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    @property
+    def _server(self):
+        return f"kibun:{self.password}@127.0.0.1:{self.port}"
+
+    def _execute(self, statement):
         import psycopg
 
-        name = f"kibun_{secrets.token_hex(4)}"
-        server = f"kibun:{self.password}@127.0.0.1:{self.port}"
-        with psycopg.connect(f"postgresql://{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"postgresql+psycopg://{server}/{name}"
+        with psycopg.connect(f"postgresql://{self._server}/postgres", autocommit=True) as connection:
+            connection.execute(statement)
