@@ -65,17 +65,16 @@ def main() -> None:
     parser.add_argument("tables", nargs="*", default=["wrime", "jrte", "best"])
     parser.add_argument("--encoder", default=MINILM)
     parser.add_argument("--layers", type=int, default=2, help="how many of the encoder's lowest layers to keep")
-    parser.add_argument("--learning-rate", type=float, default=3e-4)
+    parser.add_argument("--learning-rate", type=float, default=4e-4)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
+    # AdamW and mean pooling: with the paper's AdaBound and [CLS], so few steps on so small an encoder learn little.
     teacher = Teacher(
         encoder=options.encoder,
         layers=options.layers,
-        pooling="cls",
-        optimizer="adabound",
         learning_rate=options.learning_rate,
         weight_decay=0,
-        batch_size=32,
+        batch_size=16,
     )
     if "wrime" in options.tables:
         print("| Method | F@1 | F@2 | F@3 | Mean r | Paper's F@1 / F@2 / F@3 |\n|---|---|---|---|---|---|")
