@@ -14,7 +14,7 @@ from typing import NamedTuple
 from kibun.emotions import EMOTIONS, HOSTILE
 from kibun.errors import KibunError
 from kibun.insight.sampling import sample_posts
-from kibun.insight.series import BASELINE_SPAN, span_of
+from kibun.insight.spans import BASELINE_SPAN, span_of
 from kibun.store.alerts import Alert, list_muted
 from kibun.store.annotations import tags_of
 from kibun.store.database import Database

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from kibun.emotions import EMOTIONS, SCORE_COLUMNS
 from kibun.errors import KibunError
 from kibun.insight import series
+from kibun.insight.spans import span_of
 from kibun.store.annotations import pseudonym_key, tags_of
 from kibun.store.database import Database
 from kibun.store.feeds import list_feeds
@@ -87,7 +88,7 @@ def series_export(
     if tagger is not None:
         if topic and topic.tagger:
             raise KibunError(f"{topic.label} is a tag already. Give --by-tag a topic, or none.")
-        start, end = series.span_of(database, chosen) or (chosen.start, chosen.end)
+        start, end = span_of(database, chosen) or (chosen.start, chosen.end)
         whole = replace(chosen, start=start, end=end, query=query)
         parts = {tag.label: replace(whole, topic_id=tag.id) for tag in topics if tagger and tag.tagger == tagger}
         if not parts:

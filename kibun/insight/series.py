@@ -19,11 +19,11 @@ from kibun.clock import to_millis
 from kibun.emotions import EMOTIONS, SCORE_COLUMNS, SCORE_DECIMALS
 from kibun.insight.coverage import covered_fraction, missing_spans
 from kibun.insight.intervals import INTERVALS, bucket_edges, choose_interval, interval_length
+from kibun.insight.spans import BASELINE_SPAN, span_of
 from kibun.store.database import Database
 from kibun.store.models import scoring_models
-from kibun.store.posts import ALL_FEEDS, PostFilter
+from kibun.store.posts import PostFilter
 from kibun.store.series import MINUTE, QUARTER, SUMS, aggregate_rows, is_aggregated, post_rows, span_rows
-from kibun.store.totals import dated_span
 
 __all__ = [
     "COLUMNS",
@@ -34,7 +34,6 @@ __all__ = [
     "missing_spans",
     "model_changes",
     "series_records",
-    "span_of",
     "summarize",
     "wilson",
 ]
@@ -45,7 +44,6 @@ COLUMNS = (
     *(f"{emotion}_{figure}" for emotion in EMOTIONS for figure in FIGURES),
     "polarity_mean",
 )
-BASELINE_SPAN = timedelta(days=7)
 
 Record = dict[str, Any]
 _Z = 1.959964
@@ -57,13 +55,6 @@ def wilson(count: int, total: int) -> tuple[float, float]:
     centre, scale = count + _Z**2 / 2, total + _Z**2
     margin = _Z * sqrt(count * (total - count) / total + _Z**2 / 4)
     return max(0.0, (centre - margin) / scale), min(1.0, (centre + margin) / scale)
-
-
-def span_of(database: Database, chosen: PostFilter) -> tuple[datetime, datetime] | None:
-    """Return the filter's bounds, with those that it lacks taken from the posts. None means an empty span."""
-    stored = dated_span(database, chosen.feed_id or ALL_FEEDS, chosen.topic_id)
-    start, end = chosen.start or (stored and stored[0]), chosen.end or (stored and stored[1])
-    return (start, end) if start and end and start < end else None
 
 
 def load_series(

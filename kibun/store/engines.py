@@ -19,7 +19,7 @@ _SQLITE_PRAGMAS = (
     "synchronous = FULL",
     "secure_delete = ON",
     "foreign_keys = ON",
-    "cache_size = -65536",
+    "cache_size = -24576",
     # Keys and authors land on random index pages; a long log writes each page back once for many batches.
     "wal_autocheckpoint = 32768",
     f"journal_size_limit = {2**28}",

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from kibun.errors import KibunError
 
-_CACHE_KIB = 32_000
+_CACHE_KIB = 16_000
 _KNOWN = "SELECT value, times FROM tally WHERE value IN (SELECT value FROM json_each(?))"
 _SAVE = "INSERT OR REPLACE INTO tally SELECT CAST(key AS INTEGER), value FROM json_each(?)"
 

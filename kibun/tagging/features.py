@@ -1,10 +1,12 @@
 """Counting an SVM's features, hashed, for a whole batch of texts at once."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
+import scipy  # It loads `sparse` on first use, which spares a stream that has no tagger.
 
 from kibun.tagging.dictionary import Dictionary
 from kibun.tagging.options import FeatureKind
@@ -22,7 +24,7 @@ class Features:
         self._kind = kind
         self._dictionary = Dictionary(dictionary) if dictionary else None
 
-    def count(self, texts: Sequence[str]) -> Iterator[sparse.csr_array]:
+    def count(self, texts: Sequence[str]) -> Iterator[scipy.sparse.csr_array]:
         """Yield blocks of rows, with a row a prepared text and a column a bucket."""
         start = characters = 0
         for end, text in enumerate(texts, 1):
@@ -61,10 +63,10 @@ def _hash_words(words: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     return np.repeat(np.arange(len(words)), list(map(len, words))), buckets
 
 
-def _tally(rows: np.ndarray, buckets: np.ndarray, texts: int) -> sparse.csr_array:
+def _tally(rows: np.ndarray, buckets: np.ndarray, texts: int) -> scipy.sparse.csr_array:
     cells, counts = np.unique(rows.astype(np.int64) << _BITS | buckets, return_counts=True)
     starts = np.searchsorted(cells >> _BITS, np.arange(texts + 1))
-    return sparse.csr_array((counts.astype(np.float32), cells % BUCKETS, starts), shape=(texts, BUCKETS))
+    return scipy.sparse.csr_array((counts.astype(np.float32), cells % BUCKETS, starts), shape=(texts, BUCKETS))
 
 
 class Weighting:
@@ -80,7 +82,7 @@ class Weighting:
         self._columns[buckets] = np.arange(len(buckets))
         self._idf_or_rarest = np.append(idf, idf.max(initial=1))
 
-    def apply(self, counts: sparse.csr_array) -> sparse.csr_array:
+    def apply(self, counts: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
         texts = counts.shape[0]
         columns = self._columns[counts.indices]
         values = (1 + np.log(counts.data)) * self._idf_or_rarest[columns]
@@ -88,4 +90,4 @@ class Weighting:
         values /= np.sqrt(np.bincount(rows, values * values, texts))[rows]
         kept = columns < len(self.buckets)
         starts = np.searchsorted(rows[kept], np.arange(texts + 1)).astype(np.int32)
-        return sparse.csr_array((values[kept], columns[kept], starts), shape=(texts, len(self.buckets)))
+        return scipy.sparse.csr_array((values[kept], columns[kept], starts), shape=(texts, len(self.buckets)))

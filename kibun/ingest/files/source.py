@@ -24,7 +24,6 @@ from kibun.store.tally import open_tally
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_ROWS = 1000
-_TALLIED_AT_ONCE = 100
 _ROWS_BETWEEN_SIGNS_OF_LIFE = 250_000
 
 
@@ -99,7 +98,7 @@ class FileSource:
 def _with_unique_keys(posts: Iterator[Post]) -> Generator[tuple[str, Post], None, None]:
     """Number the copies of a row after the first."""
     with open_tally() as tally:
-        while group := list(islice(posts, _TALLIED_AT_ONCE)):
+        while group := list(islice(posts, CHECKPOINT_ROWS)):
             earlier = iter(tally([int(post.key[-15:], 16) for post in group if post.key.startswith("row:")]))
             for post in group:
                 copies = next(earlier) if post.key.startswith("row:") else 0

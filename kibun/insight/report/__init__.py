@@ -19,7 +19,8 @@ from kibun.insight.intervals import choose_interval
 from kibun.insight.palette import COLOURS, VOLUME_COLOUR
 from kibun.insight.report.chart import draw_chart
 from kibun.insight.report.phrases import name_interval, say
-from kibun.insight.series import Record, compare_mood, series_records, span_of, summarize
+from kibun.insight.series import Record, compare_mood, series_records, summarize
+from kibun.insight.spans import span_of
 from kibun.store.database import Database
 from kibun.store.feeds import list_feeds
 from kibun.store.models import scoring_models
