@@ -29,7 +29,7 @@ __all__ = [
     "time_column",
 ]
 
-_PAGE = 1000
+_PAGE, _SMALLEST_PAGE = 1000, 50
 _SQL_DEPTH = 8
 """SQLite's parser overflows on the deepest queries, so it is given only their outer levels."""
 
@@ -87,7 +87,9 @@ def read_posts(
 ) -> Iterator[StoredPost]:
     """Stream posts in time order from one snapshot; those without a time come last."""
     with database.read() as connection:
-        rows = islice(read_rows(connection, chosen, *_STORED_COLUMNS, newest_first=newest_first), limit)
+        page_size = min(max(limit or _PAGE, _SMALLEST_PAGE), _PAGE)
+        rows = read_rows(connection, chosen, *_STORED_COLUMNS, newest_first=newest_first, page_size=page_size)
+        rows = islice(rows, limit)
         while page := list(islice(rows, _PAGE)):
             yield from _complete(connection, page)
 
@@ -109,7 +111,11 @@ def start_of_newest(database: Database, count: int) -> datetime | None:
 
 
 def read_rows(
-    connection: Connection, chosen: PostFilter, *columns: ColumnElement[Any], newest_first: bool = False
+    connection: Connection,
+    chosen: PostFilter,
+    *columns: ColumnElement[Any],
+    newest_first: bool = False,
+    page_size: int = _PAGE,
 ) -> Iterator[Row[Any]]:
     """For the store's own modules: stream raw columns of the chosen posts, in the order of `read_posts`.
 
@@ -123,7 +129,7 @@ def read_rows(
         statement = statement.add_columns(posts.c.text.label("searched"), posts.c.folded.label("searched_folded"))
         statement = statement.where(posts.c.folded.is_not(None), _may_match(query))
     seen: set[int] = set()
-    for page in _pages(connection, statement, chosen, newest_first):
+    for page in _pages(connection, statement.execution_options(yield_per=page_size), chosen, newest_first):
         if query is not None:
             page = [page[index] for index in query.matches([row[-2] for row in page], [row[-1] for row in page])]
         for row in page:
@@ -188,7 +194,7 @@ def _pages(
     statement = statement.order_by(*(column.desc() if newest_first else column for column in order))
     # The databases sort nulls at opposite ends, and NULLS LAST would cost PostgreSQL its index.
     for part in (time.is_not(None),) if chosen.dated_only else (time.is_not(None), time.is_(None)):
-        with connection.execute(statement.where(part).execution_options(yield_per=_PAGE)) as result:
+        with connection.execute(statement.where(part)) as result:
             yield from result.partitions()
 
 
