@@ -3,13 +3,18 @@
 import csv
 import json
 import random
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import kibun
+from kibun import query
 from kibun.corpus import FOLDER
 from kibun.events import Feed, Post
 from kibun.progress import progress
+from kibun.store import batches
 from kibun.store.database import Database
 from kibun.store.writes import prepare_batch, write_batch
 
@@ -19,6 +24,8 @@ _AUTHORS = 500_000
 _BATCH = 10_000
 # The last hundredth of each half day is an outburst, in which a fifth of the posts are angry.
 _OUTBURST_PART, _OUTBURST_SHARE = 0.01, 0.2
+# Like the scores, these are worked out once a text while filling, which is not timed.
+_OF_TEXT_ALONE = ((batches, "fold"), (batches, "fingerprint"), (query, "holds_word"))
 
 
 class Filler:
@@ -40,7 +47,9 @@ class Filler:
         return _START + timedelta(days=self._made / self._posts_a_day)
 
     def fill_to(self, size: int) -> None:
-        with progress(f"Filling to {size:,}", size - self._made) as advance:
+        with progress(f"Filling to {size:,}", size - self._made) as advance, ExitStack() as stack:
+            for module, name in _OF_TEXT_ALONE:
+                stack.enter_context(patch.object(module, name, cache(getattr(module, name))))
             while self._made < size:
                 picks, posts = zip(*(self._next() for _ in range(min(_BATCH, size - self._made))), strict=True)
                 batch = prepare_batch(self._database, posts)
