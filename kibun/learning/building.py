@@ -53,9 +53,10 @@ def build_afresh(recipe: Recipe, material: Material, own: Own, tuning: Labelled 
 
 def teach_together(teaching: Teaching, material: Material) -> Trained:
     """Train the recipe's teacher, with its co-teacher if it has one."""
-    stage = teaching.recipe.co_teacher
-    co_teacher = teaching.co_teach(stage, material.labelled(for_co_teacher=True)) if stage else None
-    return replace(teaching.teach(), co_teacher=co_teacher)
+    if not (stage := teaching.recipe.co_teacher):
+        return teaching.teach()
+    co_teachers = teaching.co_teach(stage, material.labelled(for_co_teacher=True))
+    return replace(teaching.teach(), co_teachers=co_teachers, co_teacher_share=stage.share)
 
 
 def build_on(parent: Scorer, recipe: Recipe, material: Material, own: Own, checkpoints: Path) -> Trained:

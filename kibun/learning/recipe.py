@@ -72,6 +72,7 @@ class Teacher(Stage, frozen=True, kw_only=True):
 class CoTeacher(Stage, frozen=True, kw_only=True):
     """A network of another kind than the teacher, so that their errors differ."""
 
+    members: Count = 1
     share: Share = 0.5
     """Its part of the scores that the student learns."""
 

@@ -2,12 +2,13 @@
 
 import copy
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import torch
 from scipy import special
@@ -40,24 +41,31 @@ def inputs_of(vocabulary: Vocabulary, texts: Sequence[str]) -> list[list[int]]:
 
 @dataclass(frozen=True)
 class CoTrained:
-    """A slow network, whose scores are kept beside the checkpoints so that an interruption does not lose them."""
+    """A slow network. Its scores are kept beside the checkpoints, and it is trained only once a score is missing."""
 
     vocabulary: Vocabulary
-    network: Network
-    share: float
+    train: Callable[[], Network]
+    run: str
+    """A digest of all that decides its training."""
     checkpoints: Path | None
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
-        inputs = inputs_of(self.vocabulary, texts)
-        digest = hashlib.sha256(repr((self.network.heads[MAIN].weight.tolist(), inputs)).encode()).hexdigest()
-        kept = self.checkpoints / f"{digest[:24]}.npy" if self.checkpoints else None
+        kept = self.checkpoints / f"{_digest(self.run, list(texts))}.npy" if self.checkpoints else None
         if kept and kept.exists():
             return np.load(kept)
-        scores = special.expit(self.network.logits(inputs, rough=True))
+        scores = special.expit(self._network.logits(inputs_of(self.vocabulary, texts), rough=True))
         if kept:
-            np.save(partial := kept.with_suffix(".partial.npy"), scores)
-            partial.replace(kept)
+            np.save(unfinished := kept.with_suffix(".partial.npy"), scores)
+            unfinished.replace(kept)
         return scores
+
+    @cached_property
+    def _network(self) -> Network:
+        return self.train()
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:24]
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,8 @@ class Trained:
     classes: bool = False
     ngrams: NgramModel | None = None
     ngram_share: float = 0.0
-    co_teacher: CoTrained | None = None
+    co_teachers: Sequence[CoTrained] = ()
+    co_teacher_share: float = 0.0
 
     def predict(self, texts: Sequence[str]) -> np.ndarray:
         scores = []
@@ -85,8 +94,8 @@ class Trained:
         scores = (special.softmax(logits, axis=2) if self.classes else special.expit(logits)).mean(0)
         if self.ngrams:
             scores += self.ngram_share * (self.ngrams.predict(texts) - scores)
-        if self.co_teacher:
-            scores += self.co_teacher.share * (self.co_teacher.predict(texts) - scores)
+        if self.co_teachers:
+            scores += self.co_teacher_share * (np.mean([each.predict(texts) for each in self.co_teachers], 0) - scores)
         return scores
 
 
@@ -118,10 +127,20 @@ class Teaching:
             vocabulary, networks, classes, NgramModel(main) if stage.ngram_share else None, stage.ngram_share
         )
 
-    def co_teach(self, stage: CoTeacher, labelled: Labelled) -> CoTrained:
+    def co_teach(self, stage: CoTeacher, labelled: Labelled) -> list[CoTrained]:
         vocabulary = self._vocabulary(stage)
-        network = self._train(stage, tasks_of(self.recipe, vocabulary, labelled, None), self.recipe.seed, "Co-teacher")
-        return CoTrained(vocabulary, network, stage.share, self.checkpoints)
+        tasks = tasks_of(self.recipe, vocabulary, labelled, None)
+        # Neither the share nor the number of members changes a network.
+        run = _digest(msgspec.structs.replace(stage, share=1, members=1), labelled.texts, labelled.values.tolist())
+        return [
+            CoTrained(
+                vocabulary,
+                partial(self._train, stage, tasks, seed, f"Co-teacher {member} of {stage.members}"),
+                _digest(run, seed),
+                self.checkpoints,
+            )
+            for member, seed in enumerate(range(self.recipe.seed, self.recipe.seed + stage.members), 1)
+        ]
 
     def distil(self, teacher: Trained, stage: Student) -> Trained:
         """Train one network to give the teacher's scores for the labelled, emoji and unlabelled texts."""

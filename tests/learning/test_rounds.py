@@ -96,7 +96,7 @@ def test_averaged_teachers_of_two_kinds_are_distilled_into_a_fast_student(
         tune_on = {{ file = "labels.csv" }}
         pretrained = {{ encoders = ['{tmp_path / "bert"}'] }}
         teacher = {{ {sizes}, epochs = 4, members = 2, ngram_share = 0.3 }}
-        co_teacher = {{ encoder = '{tmp_path / "bert"}', share = 0.2, epochs = 4, learning_rate = 5e-3, dropout = 0 }}
+        co_teacher = {{ encoder = '{tmp_path / "bert"}', members = 2, share = 0.2, learning_rate = 5e-3, dropout = 0 }}
         student = {{ {sizes}, epochs = 6, long_texts = 50, max_tokens = 128 }}
         """,
         "utf-8",
