@@ -30,13 +30,15 @@ from kibun.models.scorer import Scorer
 from kibun.settings import load_settings
 
 DATA = Path(os.environ["KIBUN_DATA"])
+# With fewer, sorting by length saves the pipeline no padding, and it seems several times slower than it is.
+FEWEST_SHORT, FEWEST_LONG = 512, 96
 BERT, MINILM = "BERT-base pipeline", "MiniLM-L12, ONNX int8"
 
 
-def rate(predict: Predict, texts: list[str], seconds: float = 4) -> float:
+def rate(predict: Predict, texts: list[str], size: int, seconds: float = 4) -> float:
     """Posts a second after a warm-up, on twice as many unseen posts each time until a run lasts long enough."""
     predict(texts[:4])
-    start, size = 4, 32
+    start = 4
     while True:
         batch = texts[start : start + size]
         began = time.perf_counter()
@@ -71,7 +73,8 @@ def side_by_side(scorer: Scorer, test: Labelled, with_teacher: bool) -> None:
 
     short = pd.read_csv(DATA / "wrime/polarity.tsv", sep="\t").text.drop_duplicates().sample(frac=1, random_state=0)
     long = [json.loads(line)["text"] for line in (DATA / "etc/dialogues.jsonl").read_text("utf-8").splitlines()]
-    rates = {name: [rate(predict, texts) for texts in (list(short), long)] for name, predict in timed.items()}
+    samples = (list(short), FEWEST_SHORT), (long, FEWEST_LONG)
+    rates = {name: [rate(predict, *sample) for sample in samples] for name, predict in timed.items()}
     print("| System | r | r with two readers | Short posts a second | × BERT | Long posts a second | × BERT |")
     print("|---|---|---|---|---|---|---|")
     for name, figures in rates.items():

@@ -50,7 +50,9 @@ def bert_pipeline() -> Predict:
     """For speed alone: its head is untrained. Texts are sorted by length, in batches of 32."""
     torch.set_num_threads(CORES)
     name = "google-bert/bert-base-multilingual-cased"
-    pipeline = transformers.pipeline("text-classification", name, model_kwargs={"num_labels": len(EMOTIONS)})
+    pipeline = transformers.pipeline(
+        "text-classification", name, device="cpu", num_workers=0, model_kwargs={"num_labels": len(EMOTIONS)}
+    )
     return lambda texts: np.array(pipeline(sorted(texts, key=len), batch_size=32, truncation=True, top_k=None))
 
 
