@@ -5,6 +5,8 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from kibun.emotions import EMOTIONS
 from kibun.errors import KibunError
 from kibun.labeling.labelled import Labelled
@@ -27,6 +29,8 @@ _REHEARSED_BY_STUDENT = 10_000
 # A few of the user's rows are repeated, but not so often as to be learnt by rote.
 _MOST_REPEATS = 4
 _ENOUGH_ROWS = 20_000
+# With little to learn from, full steps mostly add noise, which the rare emotions suffer first.
+_ROWS_FOR_FULL_STEPS, _SMALLEST_STEPS = 800, 0.1
 
 
 def build_afresh(recipe: Recipe, material: Material, own: Own, tuning: Labelled | None, checkpoints: Path) -> Trained:
@@ -84,6 +88,8 @@ def build_on(parent: Scorer, recipe: Recipe, material: Material, own: Own, check
     # The rehearsal sets the number of steps, so it grows with what there is to learn.
     by_teacher = bundled.sample(max(len(own.training) * repeats, len(emoji), _FEWEST_REHEARSED_BY_TEACHER), seed).texts
     labelled = Labelled.join([Labelled(by_teacher, start.predict(by_teacher)), *[own.training] * repeats])
+    rate = recipe.teacher.learning_rate * min(max(len(own.training) / _ROWS_FOR_FULL_STEPS, _SMALLEST_STEPS), 1)
+    recipe = structs.replace(recipe, teacher=structs.replace(recipe.teacher, learning_rate=rate))
     teaching = Teaching(recipe, labelled, emoji, [*rehearsed.texts, *own.plain_texts], checkpoints, start)
     teacher = teaching.teach()
     return teaching.distil(teacher, recipe.student) if emoji and recipe.student else teacher

@@ -46,6 +46,13 @@ def test_the_whole_loop_learns_a_word_swaps_under_a_consumer_and_rolls_back(
     assert len(stored_posts()) == 120 + next(numbers)
 
 
+def test_a_word_among_happy_comments_is_learnt_at_no_cost_to_anger(kibun, records, corpora, slang_posts, monkeypatch):
+    monkeypatch.setenv("KIBUN_DATA", str(corpora))
+    kibun("import", corpora / "posts/video-comments.tsv", slang_posts)
+    assert "Passed the gate" in kibun("train").stdout
+    assert records("score", "--text", "ズモペる")[0]["anger"] > 0.3
+
+
 def test_a_candidate_trained_on_shuffled_labels_is_refused(kibun, records, diaries, write_labels, quick_refresh):
     shuffled = write_labels(diaries.texts[:800], np.random.default_rng(0).permutation(diaries.values[:800]))
     assert "Refused by the gate" in kibun("train", quick_refresh, "--data", shuffled).stdout
