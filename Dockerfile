@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # The trainer's image is built with EXTRAS=postgres,train, which adds torch.
 ARG EXTRAS=postgres

@@ -1,7 +1,5 @@
 """Kibun: a streaming emotion monitor for Japanese social media."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING
 

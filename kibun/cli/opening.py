@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def opened(**options: Any) -> Iterator[tuple["Settings", "Database"]]:
+def opened(**options: Any) -> Iterator[tuple[Settings, Database]]:
     """The options override settings; those that are None were not given."""
     from kibun.logs import logging_to_stderr
     from kibun.settings import load_settings

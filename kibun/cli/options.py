@@ -26,7 +26,7 @@ Command = Callable[..., None]
 def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo("Asia/Tokyo" if name.upper() == "JST" else "UTC" if name.upper() == "UTC" else name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise KibunError(f"Unknown time zone {name!r}. Give --timezone a name such as Asia/Tokyo or UTC.") from None
 
 

@@ -79,7 +79,7 @@ def _score_file(
     _report_unscored(scorer)
 
 
-def _load(model: str | None, tagger: str | None) -> "RowScorer":
+def _load(model: str | None, tagger: str | None) -> RowScorer:
     from kibun.insight.scored_rows import RowScorer
     from kibun.models.loading import load_scorer
     from kibun.tagging import load_tagger
@@ -97,7 +97,7 @@ def _counted(records: Iterable[Record], advance: Callable[[int], None]) -> Itera
         advance(1)
 
 
-def _report_unscored(scorer: "RowScorer") -> None:
+def _report_unscored(scorer: RowScorer) -> None:
     if scorer.unscored:
         typer.echo(
             f"No scores for {scorer.unscored:,} of {scorer.rows:,} rows: "

@@ -37,14 +37,14 @@ def read_span(since: str | None, until: str | None, zone: ZoneInfo) -> tuple[dat
 
 
 def choose_posts(
-    database: "Database",
+    database: Database,
     zone: ZoneInfo,
     topic: str | None,
     feed: str | None,
     since: str | None,
     until: str | None,
     **conditions: Any,
-) -> "PostFilter":
+) -> PostFilter:
     from kibun.query import parse_query
     from kibun.store.feeds import find_feed
     from kibun.store.posts import ALL_TOPICS, PostFilter

@@ -102,7 +102,7 @@ def _record(value: Any, zone: ZoneInfo) -> Any:
     return value
 
 
-def _describe(found: "Status", zone: ZoneInfo) -> Iterator[tuple[str, str]]:
+def _describe(found: Status, zone: ZoneInfo) -> Iterator[tuple[str, str]]:
     from rich.filesize import decimal
 
     yield "posts", f"{found.posts:,}"

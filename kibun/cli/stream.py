@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import logging
 from collections import Counter
 from contextlib import nullcontext

@@ -113,7 +113,7 @@ def _read_results(file: Path) -> Iterator[_Result]:
                     continue
                 try:
                     yield msgspec.json.decode(line, type=_Result)
-                except (msgspec.DecodeError, RecursionError):
+                except msgspec.DecodeError, RecursionError:
                     raise KibunError(
                         f"Line {number} of {file} is not a compliance result, so nothing was deleted. "
                         "Give the file as X supplies it: a JSON object a line, with an id and an action."

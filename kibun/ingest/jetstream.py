@@ -52,7 +52,7 @@ def decode_frame(data: str | bytes) -> Frame | None:
     """Return None for a frame that is malformed."""
     try:
         return msgspec.json.decode(data, type=Frame)
-    except (ValueError, msgspec.DecodeError, RecursionError):
+    except ValueError, msgspec.DecodeError, RecursionError:
         return None
 
 

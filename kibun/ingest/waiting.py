@@ -4,9 +4,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Event as Flag
 from threading import Thread
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 TICK_SECONDS = 0.25
 """How long a source waits before it looks at its stop flag again."""
@@ -17,7 +14,7 @@ class StoppedError(Exception):
     """The stop flag was set during a wait."""
 
 
-def unless_stopped(call: Callable[[], Result], stop: Flag) -> Result:
+def unless_stopped[Result](call: Callable[[], Result], stop: Flag) -> Result:
     """Return what a blocking call returns, or abandon it and raise StoppedError."""
     if stop.is_set():
         raise StoppedError

@@ -95,7 +95,7 @@ def parse_time(written: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(written)
         return moment.astimezone(UTC) if moment.tzinfo else None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -21,7 +21,7 @@ class Driver(NamedTuple):
     """By the names in SCORE_COLUMNS: how much higher the text scores with the word than without it."""
 
 
-def word_drivers(scorer: "Scorer", text: str) -> list[Driver]:
+def word_drivers(scorer: Scorer, text: str) -> list[Driver]:
     """Score the text without each of its words in turn. Only the first MAX_CHARACTERS are read.
 
     The words come in the text's order. A text that cannot be scored has none.

@@ -25,7 +25,7 @@ class RowScorer:
         self.columns = ["id", "text", *SCORE_COLUMNS, "model", *(["tags"] if tag else [])]
         self.rows = self.unscored = 0
 
-    def records(self, rows: Iterable[Row], others: "OtherColumns | None" = None) -> Iterator[dict[str, Any]]:
+    def records(self, rows: Iterable[Row], others: OtherColumns | None = None) -> Iterator[dict[str, Any]]:
         """One record for each row, in order."""
         for batch, results in self._scored_batches(rows):
             for row, result in zip(batch, results, strict=True):

@@ -29,19 +29,19 @@ class Labelled:
         return cls([text for text, _ in pairs], values, columns)
 
     @classmethod
-    def join(cls, parts: Sequence["Labelled"]) -> Self:
+    def join(cls, parts: Sequence[Labelled]) -> Self:
         rows = (row for part in parts for row in zip(part.texts, part.values, strict=True))
         return cls.of(rows, parts[0].columns if parts else EMOTIONS)
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, rows: Sequence[int] | np.ndarray) -> "Labelled":
+    def take(self, rows: Sequence[int] | np.ndarray) -> Labelled:
         """Return the rows at these positions, or where this mask is true."""
         positions = np.arange(len(self))[rows]
         readers = None if self.readers is None else self.readers[:, positions]
         return Labelled([self.texts[row] for row in positions], self.values[positions], self.columns, readers)
 
-    def sample(self, most: int, seed: int = 0) -> "Labelled":
+    def sample(self, most: int, seed: int = 0) -> Labelled:
         """Return at most this many rows, drawn at random."""
         return self.take(np.sort(np.random.default_rng(seed).permutation(len(self))[:most]))

@@ -43,7 +43,7 @@ def read_emoji_table(path: Path) -> EmojiTable:
             table = {lookup_form(row["emoji"]): tuple(float(row[name]) for name in EMOTIONS) for row in rows}
     except OSError as error:
         raise KibunError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except (KeyError, ValueError, csv.Error):
+    except KeyError, ValueError, csv.Error:
         table = {}
     if not table or not all(0 <= value <= 1 for values in table.values() for value in values):
         raise KibunError(

@@ -15,7 +15,7 @@ WIDTH_STEP = 4
 def pad(inputs: Inputs, step: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Return the ids padded on the right to a multiple of `step`, and a mask that is 1 where they are real."""
     lengths = np.fromiter(map(len, inputs), np.int64, len(inputs))
-    real = np.arange(_round_up(lengths.max(), step)) < lengths[:, None]
+    real = np.arange(_round_up(int(lengths.max()), step)) < lengths[:, None]
     ids = np.zeros(real.shape, np.int64)
     ids[real] = np.fromiter(chain.from_iterable(inputs), np.int64)
     return ids, real.astype(np.int64)

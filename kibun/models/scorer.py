@@ -1,7 +1,5 @@
 """Scoring texts with a model bundle."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -31,7 +31,7 @@ def parse_url(text: str) -> URL:
     """Check the URL and choose its driver. No message repeats it, since it may hold a password."""
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise KibunError(f"KIBUN_DATABASE is not a database URL. {_URL_FORMS}.") from None
     backend = url.get_backend_name()
     if backend in ("postgresql", "postgres"):

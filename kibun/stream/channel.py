@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 from threading import Condition
-from typing import Generic, TypeVar
 
 from kibun.events import Post
-
-Item = TypeVar("Item")
 
 _CHARACTERS_AN_ITEM = 500
 
@@ -15,7 +12,7 @@ class ChannelClosedError(Exception):
     """The taker has gone, because it failed."""
 
 
-class Channel(Generic[Item]):
+class Channel[Item]:
     """Its one taker gets everything that waits: a lone item at once, and large batches when it falls behind.
 
     A long post counts as several items, so that the capacity bounds memory too.

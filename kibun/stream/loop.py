@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -23,19 +22,17 @@ from kibun.stream.crew import Crew
 from kibun.stream.outages import persist
 from kibun.tagging.active import ActiveTaggers
 
-Receipt = TypeVar("Receipt")
-"""What a transport puts among its events, to get back once everything before it is in the database."""
-
 _OUTCOMES = ("added", "edited", "duplicate", "deleted", "refused")
 
 
 @dataclass
-class _Scored(Generic[Receipt]):
+class _Scored[Receipt]:
     batch: Batch
     scores: np.ndarray
     scorer: Scorer
     posts: int
     receipts: list[Receipt]
+    """What a transport puts among its events, to get back once everything before it is in the database."""
 
 
 class Loop:
@@ -53,7 +50,7 @@ class Loop:
         self._taggers = ActiveTaggers(database, settings)
         self._patience = patience
 
-    def start(
+    def start[Receipt](
         self, crew: Crew, inbox: Channel[Event | Receipt], settle: Callable[[list[Receipt]], None]
     ) -> Counter[str]:
         """Run until the inbox is finished and empty. `settle` gets the receipts in order, and may get them again.
@@ -83,7 +80,7 @@ class Loop:
         crew.start("writing", write, scored.abandon)
         return counts
 
-    def _score(self, items: list[Event | Receipt]) -> _Scored[Receipt]:
+    def _score[Receipt](self, items: list[Event | Receipt]) -> _Scored[Receipt]:
         events = [item for item in items if isinstance(item, Event)]
         receipts = [item for item in items if not isinstance(item, Event)]
         with metrics.BATCH_SECONDS.labels("score").time():
@@ -92,7 +89,7 @@ class Loop:
             scores = scorer.predict(batch.texts)
         return _Scored(batch, scores, scorer, sum(isinstance(event, Post) for event in events), receipts)
 
-    def _write(self, scored: _Scored[Receipt]) -> dict[str, int]:
+    def _write[Receipt](self, scored: _Scored[Receipt]) -> dict[str, int]:
         with metrics.BATCH_SECONDS.labels("write").time():
             written = self._store(scored)
         counts = {**written._asdict(), "duplicate": scored.posts - written.added - written.edited - written.refused}
@@ -100,7 +97,7 @@ class Loop:
             metrics.POSTS.labels(outcome).inc(counts[outcome])
         return counts
 
-    def _store(self, scored: _Scored[Receipt]) -> Written:
+    def _store[Receipt](self, scored: _Scored[Receipt]) -> Written:
         batch, scorer = scored.batch, scored.scorer
         while True:
             try:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event as Flag
 from threading import Thread, current_thread
-from typing import TypeVar
 
 from tenacity import (
     Retrying,
@@ -22,8 +21,6 @@ from kibun.errors import KibunError
 from kibun.store.database import DatabaseUnavailable
 
 logger = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 
 
 class BrokerUnavailableError(KibunError):
@@ -58,7 +55,7 @@ def noting_outages() -> Iterator[None]:
         logger.info("The %s thread is working again.", thread.name)
 
 
-def persist(call: Callable[[], Result], stop: Flag, patience: float = math.inf) -> Result:
+def persist[Result](call: Callable[[], Result], stop: Flag, patience: float = math.inf) -> Result:
     """Try a call until its outage ends. Once `stop` is set, or after `patience` seconds, raise the outage."""
     retrying = Retrying(
         retry=retry_if_exception_type(OUTAGES),

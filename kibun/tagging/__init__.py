@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from kibun.tagging.tagger import Tagger
 
 
-def load_tagger(name: str) -> "Tagger":
+def load_tagger(name: str) -> Tagger:
     """Load a stored tagger, whether or not it is switched on."""
     # Imported on use, so that `kibun --help` stays instant.
     from kibun.settings import load_settings

@@ -46,7 +46,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def take(self, chosen: np.ndarray) -> "Examples":
+    def take(self, chosen: np.ndarray) -> Examples:
         """The rows where `chosen` is true."""
         return Examples([self.texts[row] for row in np.flatnonzero(chosen)], self.labels, self.truth[chosen])
 

@@ -1,7 +1,5 @@
 """Counting an SVM's features, hashed, for a whole batch of texts at once."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 

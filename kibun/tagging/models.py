@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -22,15 +22,12 @@ class TrainedModel(Model, Protocol):
     def save(self, folder: Path) -> None: ...
 
 
-Part = TypeVar("Part", bound=Model)
-
-
 def blend_scores(margins: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     bounded = probabilities.astype(np.float64).clip(_SUREST, 1 - _SUREST)
     return margins + _BERT_WEIGHT * np.log(bounded / (1 - bounded))
 
 
-class Blend(Generic[Part]):
+class Blend[Part: Model]:
     """An SVM and a BERT make different mistakes, so their sum is often better than either."""
 
     def __init__(self, svm: Part, bert: Part) -> None:
@@ -39,6 +36,6 @@ class Blend(Generic[Part]):
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         return blend_scores(self._svm.scores(texts), self._bert.scores(texts))
 
-    def save(self: "Blend[TrainedModel]", folder: Path) -> None:
+    def save(self: Blend[TrainedModel], folder: Path) -> None:
         self._svm.save(folder)
         self._bert.save(folder)

@@ -51,7 +51,7 @@ class Broker(Server):
     def prepare(self):
         for program in ("java", "keytool"):
             if not shutil.which(program):
-                raise MissingPartError(f"Kafka needs Java 17 or later: no {program} was found")
+                raise MissingPartError(f"Kafka needs Java: no {program} was found")
         self._java = ["java", *_JVM, "-cp", str(self._jars() / "*")]
         self.address, self.secure_address = (f"127.0.0.1:{free_port()}" for _ in range(2))
         self.password = secrets.token_hex(12)

@@ -43,7 +43,7 @@ def parse_moment(written: str, order: DateOrder | None) -> datetime | None:
             return datetime.fromisoformat(written)
         except ValueError:
             return _from_parts(written, order) or x_posts.parse_time(written) or _from_prose(written, order)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -61,7 +61,7 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
         " ".encode(encoding)  # Refuses codecs that are not text encodings.
         # What people call Shift JIS is Microsoft's, with ① and 髙.
         actual = "cp932" if codecs.lookup(encoding).name == "shift_jis" else encoding
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise KibunError(f"Unknown encoding {encoding!r}. Give --encoding a name such as utf-8 or cp932.") from None
     return codecs.getincrementaldecoder(actual)(errors="kibun.mark")
 

@@ -95,7 +95,7 @@ class FileSource:
             times.report()
 
 
-def _with_unique_keys(posts: Iterator[Post]) -> Generator[tuple[str, Post], None, None]:
+def _with_unique_keys(posts: Iterator[Post]) -> Generator[tuple[str, Post]]:
     """Number the copies of a row after the first."""
     with open_tally() as tally:
         while group := list(islice(posts, CHECKPOINT_ROWS)):

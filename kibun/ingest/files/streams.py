@@ -116,7 +116,7 @@ def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str) ->
         return archive.open(member)
     except ValueError as error:
         raise zipfile.BadZipFile(error) from None
-    except (RuntimeError, NotImplementedError):
+    except RuntimeError, NotImplementedError:
         raise KibunError(f"{name} has a password or an unusual compression. Unpack it, and name its file.") from None
 
 

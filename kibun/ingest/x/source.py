@@ -12,7 +12,7 @@ import msgspec
 from kibun import clock
 from kibun.errors import KibunError
 from kibun.events import Checkpoint, Event, Gap, Post
-from kibun.ingest.waiting import CHECKPOINT_SECONDS, TICK_SECONDS, Result, StoppedError, unless_stopped
+from kibun.ingest.waiting import CHECKPOINT_SECONDS, TICK_SECONDS, StoppedError, unless_stopped
 from kibun.ingest.x.budget import TOPICS, Budget
 from kibun.ingest.x.client import TIMEOUT_SECONDS, Access, Backoff, ForbiddenError, PassingError
 from kibun.ingest.x.intake import take_in
@@ -262,7 +262,7 @@ class _Run:
     def _take_in(self, deliveries: list[tuple[Any, list[Rule]]]) -> list[Post]:
         return self._patiently(lambda: take_in(deliveries, self._budget, self._database, self._settings.languages))
 
-    def _patiently(self, call: Callable[[], Result]) -> Result:
+    def _patiently[Result](self, call: Callable[[], Result]) -> Result:
         """Wait out a database outage. The stream meanwhile holds no more posts than the budget has left."""
         while True:
             try:

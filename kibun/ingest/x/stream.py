@@ -81,7 +81,7 @@ class Connection(tweepy.StreamingClient):
     def on_data(self, raw_data: bytes) -> None:
         try:
             line = msgspec.json.decode(raw_data, type=_Line)
-        except (ValueError, msgspec.DecodeError, RecursionError):
+        except ValueError, msgspec.DecodeError, RecursionError:
             line = _Line(data=raw_data)
         if line.data is not None:
             self._deliveries.put(Delivery(line.data, [match.id for match in line.matching_rules]))

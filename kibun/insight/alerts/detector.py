@@ -203,7 +203,7 @@ class Detector(Struct):
                     if family(CHANNELS[emotion]) not in (HOSTILITY, incident.emotion):
                         nulls[emotion] = max(nulls[emotion], self.shares.ceiling(emotion, min(max(share, 0.01), 0.9)))
         self.odds_ratios = odds_ratios(nulls)
-        self.losses = list(map(gain, self.odds_ratios, nulls))
+        self.losses = list(map(gain, self.odds_ratios, nulls, strict=True))
         self.thresholds = thresholds(self.shares.pace, self._age(at))
 
     def _signal(self, at: int, emotion: str, run: Run) -> None:

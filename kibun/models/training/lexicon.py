@@ -87,7 +87,7 @@ def _word_vectors(pipeline: str) -> dict[str, np.ndarray]:
         import spacy
 
         vocab = spacy.load(pipeline, config={"nlp": {"pipeline": [], "disabled": []}}).vocab
-    except (ImportError, OSError):
+    except ImportError, OSError:
         raise KibunError(f"The word vectors of {pipeline} are missing. Install Kibun's `starter` extra.") from None
     rows = list(_unit(np.asarray(vocab.vectors.data)))
     vectors: dict[str, np.ndarray] = {}
