@@ -51,7 +51,7 @@ def test_a_field_from_a_later_release_is_ignored():
         pytest.param(b'{"v":2,"event":{"type":"like"}}', "version 2", id="later version"),
         pytest.param(b'{"v":1,"event":{"type":"post","key":"a"}}', "text", id="missing field"),
         pytest.param(b'{"v":1,"event":{"type":"deletion","key":"\xff"}}', "UTF-8", id="not UTF-8"),
-        pytest.param(b'{"v":1,"event":' + b"[" * 100_000, "recursion", id="deep"),
+        pytest.param(b'{"v":1,"event":' + b"[" * 1_000_000, "Stack overflow", id="deep"),
         pytest.param(encode(Deletion("")), "empty key", id="no key"),
         pytest.param(encode(Post(key="a", text="a", feeds=())), "no feed", id="no feed"),
         pytest.param(encode(Post(key="a", text="a" * 100_001, feeds=POST.feeds)), "100,000", id="long"),

@@ -25,7 +25,7 @@ def test_the_measures_agree_with_scikit_learn(seed):
     for ours, theirs in {"example-based": "samples", "micro": "micro", "macro": "macro"}.items():
         expected = precision_recall_fscore_support(truth, chosen, average=theirs, zero_division=0)[:3]
         assert averages(truth, chosen)[ours] == pytest.approx(expected)
-    expected = precision_recall_fscore_support(truth, chosen, zero_division=0)[:3]
+    expected = precision_recall_fscore_support(truth, chosen, average=None, zero_division=0)[:3]
     assert by_label(truth, chosen) == pytest.approx(np.transpose(expected))
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import batched
 from threading import Event as Flag
 from weakref import finalize
 
@@ -24,6 +24,8 @@ from kibun.store.tally import open_tally
 logger = logging.getLogger(__name__)
 
 CHECKPOINT_ROWS = 1000
+# Few enough that a file of very long texts is not held in memory.
+_ROWS_TALLIED_AT_ONCE = 250
 _ROWS_BETWEEN_SIGNS_OF_LIFE = 250_000
 
 
@@ -98,7 +100,7 @@ class FileSource:
 def _with_unique_keys(posts: Iterator[Post]) -> Generator[tuple[str, Post]]:
     """Number the copies of a row after the first."""
     with open_tally() as tally:
-        while group := list(islice(posts, CHECKPOINT_ROWS)):
+        for group in batched(posts, _ROWS_TALLIED_AT_ONCE, strict=False):
             earlier = iter(tally([int(post.key[-15:], 16) for post in group if post.key.startswith("row:")]))
             for post in group:
                 copies = next(earlier) if post.key.startswith("row:") else 0
